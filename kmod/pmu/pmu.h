@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the core asks of a PMU family. Only the back ends know an MSR number. */
+#ifndef BAREPMU_PMU_H
+#define BAREPMU_PMU_H
+
+#include "../../rules/rules.h"
+
+struct pt_regs;
+
+/* What PEBS or IBS recorded about one instruction. */
+struct bpmu_hit {
+	u64 counters; /* PEBS: those that it is for */
+	u64 ip;
+	u64 bp; /* the frame pointer, or 0 if it was not recorded */
+	u64 address;
+	u64 source;
+	u32 latency;
+	bool exact; /* ip is the instruction itself, not the next one */
+};
+
+/*
+ * reserve and unreserve may sleep. All other hooks act on the calling CPU, with interrupts off.
+ * enable, disable, write, acknowledge and drain also run in NMI context, though never inside
+ * program, acquire or release. The core reads counters itself, with rdpmc.
+ */
+struct bpmu_ops {
+	/* Take the kernel's reservation of every counter. Returns 0, -EBUSY or -ENOMEM. */
+	int (*reserve)(void);
+	void (*unreserve)(void);
+
+	/* This CPU's index into the model's kinds, or -1 if it is of none. */
+	int (*kind)(void);
+	/* The counters that are running, for somebody else. Writes nothing. */
+	u64 (*busy)(void);
+	/* Remember the registers, then stop and zero every counter and route its interrupt to NMI. */
+	void (*acquire)(void);
+	/* Put back what acquire found. */
+	void (*release)(void);
+
+	/*
+	 * With all counters stopped, make the control registers describe these events and leave no
+	 * trace of others that could affect them. Writes only registers that change, or all of them
+	 * if @distrust says that somebody else may have written some.
+	 */
+	void (*program)(const struct bpmu_seat *seats, unsigned int nr, bool distrust);
+	/* Whether the registers of the running @counters are still as program and enable left them. */
+	bool (*verify)(u64 counters);
+	/*
+	 * Start exactly @counters when none runs; stop them all again. One write each where there
+	 * is a global control. Repeating either is harmless, and so is an NMI that does both.
+	 */
+	void (*enable)(u64 counters);
+	void (*disable)(u64 counters);
+	/* Set a stopped counter: to a value below 2^write_width, or to -n with n below 2^31. */
+	void (*write)(unsigned int counter, u64 value);
+
+	/* Clear the overflow state of @counters and let the next interrupt through. */
+	void (*acknowledge)(u64 counters);
+	/*
+	 * Take up to @room PEBS records, and wipe the buffer. A PEBS counter makes one record for
+	 * each overflow and counts on upwards, as if it had made none. NULL without PEBS.
+	 */
+	unsigned int (*drain)(struct bpmu_hit *hits, unsigned int room);
+};
+
+/* Both are constant once bpmu_pmu_probe() has returned. Without a PMU the family is NONE. */
+extern struct bpmu_model bpmu_model;
+extern struct bpmu_ops bpmu_ops;
+
+/* Look at every online CPU. The caller holds the hotplug lock for reading. */
+void bpmu_pmu_probe(void);
+
+/* IBS, by way of the kernel's driver. These sleep. */
+struct bpmu_ibs;
+
+/* Runs in NMI context, on any CPU and for any task, between open and the return of close. */
+typedef void bpmu_ibs_fn(void *cookie, struct pt_regs *regs, const struct bpmu_hit *hit,
+			 u64 period);
+
+/* Check an untrusted IBS event. */
+bool bpmu_ibs_check(const struct barepmu_event *event, struct bpmu_fault *fault);
+/* Sample @cpu, or all CPUs if it is -1, across hotplug. Returns an ERR_PTR on failure. */
+struct bpmu_ibs *bpmu_ibs_open(const struct barepmu_event *event, int cpu, bpmu_ibs_fn *fn,
+			       void *cookie);
+void bpmu_ibs_close(struct bpmu_ibs *ibs);
+
+#endif /* BAREPMU_PMU_H */

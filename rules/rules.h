@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * What a PMU can count, and where. These are pure functions: the module enforces them, and the
+ * library compiles the same source to describe a CPU that it is not running on.
+ */
+#ifndef BAREPMU_RULES_H
+#define BAREPMU_RULES_H
+
+#include <linux/barepmu.h>
+
+#include "portable.h"
+
+/*
+ * A kind is a class of CPUs on which events are encoded and placed alike: a core type of a hybrid
+ * part, or one of the two threads of a core whose siblings share or corrupt counters.
+ */
+#define BPMU_MAX_KINDS 4
+/* No kind has more counters than this. */
+#define BPMU_MAX_LIVE 24
+#define BPMU_GENERAL_COUNTERS 0xffffffffULL
+
+struct bpmu_kind {
+	u64 counters;
+	u8 core_type; /* enum barepmu_core_type */
+};
+
+struct bpmu_model {
+	u32 family; /* enum barepmu_family */
+	u32 version;
+	u64 features; /* BAREPMU_FEATURE_*, those that depend on the hardware */
+	u8 width;
+	u8 write_width; /* a counter can be set to any value below 2^write_width: 31, or width */
+	u8 pebs_format;
+	u8 nr_kinds;
+	struct bpmu_kind kinds[BPMU_MAX_KINDS];
+};
+
+/* bpmu_need.flags: what the rest of the module has to know about an event. */
+#define BPMU_NEED_PRIVILEGE (1U << 0) /* it counts the work of a sibling or of the node */
+#define BPMU_NEED_PEBS (1U << 1) /* PEBS is armed for it */
+#define BPMU_NEED_CORE (1U << 2) /* SMT is on, and the sibling must use no general counter */
+#define BPMU_NEED_SPLIT (1U << 3) /* SMT is on, and it corrupts the sibling's same counter */
+#define BPMU_NEED_NODE (1U << 4) /* only one core of the node may count it at a time */
+#define BPMU_NEED_CASCADE (1U << 5) /* it starts when the event before it overflows */
+
+/* One hardware event, checked and encoded for one kind. */
+struct bpmu_need {
+	u64 counters; /* that can count it; 0 if it is not counted on this kind */
+	u64 min_period;
+	u32 flags;
+};
+
+struct bpmu_place {
+	u8 counter; /* or BAREPMU_NO_COUNTER */
+	u8 variant; /* which of several equivalent extra registers */
+};
+
+struct bpmu_seat {
+	const struct bpmu_need *need;
+	u64 counters; /* need->counters, or fewer */
+	struct bpmu_place place;
+};
+
+struct bpmu_fault {
+	u32 reason; /* enum barepmu_reason */
+	u32 seats; /* bpmu_assign(): bitmap of the seats at fault */
+	u64 value; /* as in struct barepmu_refusal, but a seat's number in place of an event's */
+};
+
+/**
+ * bpmu_encode() - check an untrusted hardware event and encode it for one kind
+ * @model: the PMU
+ * @kind: index into @model->kinds
+ * @event: the request
+ * @split: keep to this sibling's half of the general counters, where the model has halves
+ * @need: the result
+ * @fault: why not
+ *
+ * Return: whether the event is acceptable. It is so, with no counters, on a kind whose core type
+ * the event leaves out.
+ */
+bool bpmu_encode(const struct bpmu_model *model, unsigned int kind,
+		 const struct barepmu_event *event, bool split, struct bpmu_need *need,
+		 struct bpmu_fault *fault);
+
+/**
+ * bpmu_assign() - put events on the counters together
+ * @seats: the events; those that have a place keep it
+ * @nr: how many, at most BPMU_MAX_LIVE
+ * @fault: why not
+ *
+ * Finds a placement whenever there is one, in bounded time and little stack, and prefers counters
+ * that later events are least likely to need. Safe in any context.
+ *
+ * Return: whether all fit. If not, @seats is unchanged.
+ */
+bool bpmu_assign(struct bpmu_seat *seats, unsigned int nr, struct bpmu_fault *fault);
+
+/* The operand of rdpmc for a counter. */
+static inline u32 bpmu_selector(unsigned int counter)
+{
+	return counter < BAREPMU_FIXED_BASE ? counter : 0x40000000 + counter - BAREPMU_FIXED_BASE;
+}
+
+#endif /* BAREPMU_RULES_H */
