@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+/* How the library's files report a failure. */
+#ifndef BPMU_ERROR_H
+#define BPMU_ERROR_H
+
+#include <barepmu/error.h>
+
+int bpmu_fail(struct barepmu_error *error, int code, const char *remedy, const char *fmt, ...)
+	__attribute__((format(printf, 4, 5)));
+
+#endif /* BPMU_ERROR_H */
