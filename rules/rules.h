@@ -19,6 +19,34 @@
 #define BPMU_MAX_LIVE 24
 #define BPMU_GENERAL_COUNTERS 0xffffffffULL
 
+enum bpmu_vendor {
+	BPMU_VENDOR_OTHER,
+	BPMU_VENDOR_INTEL,
+	BPMU_VENDOR_AMD,
+};
+
+/* What one core type says of itself. */
+struct bpmu_core_id {
+	u64 counters; /* from CPUID leaf 0xa or 0x23; 0 if there is no such core */
+	u64 capabilities; /* IA32_PERF_CAPABILITIES */
+	u64 select_bits; /* those that leaf 0x23 adds to an event select */
+};
+
+/* All that a model is derived from. */
+struct bpmu_cpu_id {
+	enum bpmu_vendor vendor;
+	u32 family, model, stepping; /* as /proc/cpuinfo shows them */
+	u32 microcode;
+	u8 version; /* Intel: of architectural performance monitoring. AMD: 2 with PerfMonV2 */
+	u8 width;
+	bool smt; /* sibling threads are running, or can be brought online */
+	bool pebs; /* the 64-bit debug store and PEBS are both available */
+	bool ibs;
+	bool no_any_thread; /* the any-thread bit is deprecated */
+	bool tsx_counter; /* the microcode uses counter 3 for TSX */
+	struct bpmu_core_id cores[BAREPMU_MAX_CORE_TYPES]; /* by enum barepmu_core_type */
+};
+
 struct bpmu_kind {
 	u64 counters;
 	u8 core_type; /* enum barepmu_core_type */
@@ -66,6 +94,21 @@ struct bpmu_fault {
 	u32 seats; /* bpmu_assign(): bitmap of the seats at fault */
 	u64 value; /* as in struct barepmu_refusal, but a seat's number in place of an event's */
 };
+
+/**
+ * bpmu_typical_id() - what a retail part would report, to describe a CPU that is not at hand
+ * @id: vendor, family, model, stepping and smt are read, and the rest is filled in
+ *
+ * An unknown model gets the counters that every recent part of its vendor has.
+ */
+void bpmu_typical_id(struct bpmu_cpu_id *id);
+
+/**
+ * bpmu_describe() - derive the rules of a PMU
+ * @id: the CPU
+ * @model: the result; its family is NONE if the CPU has no PMU that can be driven
+ */
+void bpmu_describe(const struct bpmu_cpu_id *id, struct bpmu_model *model);
 
 /**
  * bpmu_encode() - check an untrusted hardware event and encode it for one kind
