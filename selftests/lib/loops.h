@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Code whose length in instructions and branches is known exactly, whatever the compiler does. */
+#ifndef SELFTESTS_LOOPS_H
+#define SELFTESTS_LOOPS_H
+
+#include <linux/barepmu.h>
+#include <stdint.h>
+#include <sys/syscall.h>
+
+/* The workloads static_loop and static_threads, from the first instruction to the last. */
+#define STATIC_LOOP_INSTRUCTIONS 1000000 /* for each word of its command line */
+#define STATIC_THREADS 4
+#define STATIC_THREAD_INSTRUCTIONS 1000000 /* in each of them */
+
+/* Retires @instructions, an even number above 0. Half of them are branches. */
+static inline void spin(unsigned long instructions)
+{
+	unsigned long turns = instructions / 2;
+
+	asm volatile("1: dec %0\n\tjnz 1b" : "+r"(turns) : : "cc", "memory");
+}
+
+static inline uint64_t rdpmc(uint32_t selector)
+{
+	uint32_t low, high;
+
+	asm volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(selector) : "memory");
+	return (uint64_t)high << 32 | low;
+}
+
+#ifdef __x86_64__
+/* What counted_spin() retires in user mode besides the loop, the second syscall included. */
+#define COUNTED_SPIN_EXTRA 4
+
+/* Starts the set @fd, spins and stops it. Returns 0 if both calls did. */
+static inline long counted_spin(int fd, unsigned long instructions)
+{
+	unsigned long turns = instructions / 2, request = BAREPMU_IOC_START;
+	long result = SYS_ioctl, started;
+
+	asm volatile("syscall\n\t"
+		     "mov %%rax, %[started]\n\t"
+		     "1: dec %[turns]\n\t"
+		     "jnz 1b\n\t"
+		     "mov %[ioctl], %%eax\n\t"
+		     "mov %[stop], %%esi\n\t"
+		     "syscall"
+		     : "+&a"(result), "+&S"(request), [turns] "+&r"(turns), [started] "=&r"(started)
+		     : "D"((long)fd), "d"(0L), [ioctl] "i"(SYS_ioctl), [stop] "i"(BAREPMU_IOC_STOP)
+		     : "rcx", "r11", "cc", "memory");
+	return started ?: result;
+}
+
+/* What bare_spin() retires between its two readings besides the loop. */
+#define BARE_SPIN_EXTRA 3
+
+/* The difference of two bare rdpmc around a loop, modulo 2^@width. */
+static inline uint64_t bare_spin(uint32_t selector, unsigned int width, unsigned long instructions)
+{
+	uint32_t low0, high0, low1, high1;
+	unsigned long turns = instructions / 2;
+
+	asm volatile("rdpmc\n\t"
+		     "mov %%eax, %[low]\n\t"
+		     "mov %%edx, %[high]\n\t"
+		     "1: dec %[turns]\n\t"
+		     "jnz 1b\n\t"
+		     "rdpmc"
+		     : "=&a"(low1), "=&d"(high1), [low] "=&r"(low0), [high] "=&r"(high0),
+		       [turns] "+&r"(turns)
+		     : "c"(selector)
+		     : "cc", "memory");
+	return (((uint64_t)high1 << 32 | low1) - ((uint64_t)high0 << 32 | low0)) &
+	       (~0ULL >> (64 - width));
+}
+#endif
+
+#endif /* SELFTESTS_LOOPS_H */
