@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: MIT */
+/* The command that is measured, and the signals that reach the tool meanwhile. */
+#ifndef CHILD_H
+#define CHILD_H
+
+#include <stdbool.h>
+#include <sys/resource.h>
+#include <sys/types.h>
+
+/**
+ * struct child - one run of a command; all zero stands for no command
+ * @name: the command's first word
+ * @pid: its process
+ * @gate: the socket on which it is held, and on which it reports a failed exec
+ * @ended: it has been reaped, so @status and @usage hold
+ * @status: as wait() gives it
+ * @usage: its own, with that of the children that it waited for
+ */
+struct child {
+	const char *name;
+	pid_t pid;
+	int gate;
+	bool ended;
+	int status;
+	struct rusage usage;
+};
+
+/*
+ * From the first call on, Ctrl-C and its kin no longer end the tool, and a closed pipe or a file
+ * size limit is an error of write(). Returns a descriptor that polls readable when
+ * child_take_signals() has work, or -1 after a message.
+ */
+int child_watch_signals(void);
+/* Passes signals on to the command and reaps it. Never blocks. */
+void child_take_signals(struct child *child);
+/* The signal that has asked the tool to end, or 0. */
+int child_interrupted(void);
+
+/* Forks, and holds the child before its exec. Returns 0, or an exit status after a message. */
+int child_fork(struct child *child, char **argv);
+/* Lets it exec. Returns 0, or after a message 127 (not found) or 126 (cannot be run). */
+int child_release(struct child *child);
+/* Ends a held child without running the command. Does nothing to any other. */
+void child_abandon(struct child *child);
+/* Returns the command's exit status; if a signal ended it, ends the tool by the same signal. */
+int child_pass_status(const struct child *child);
+
+#endif /* CHILD_H */

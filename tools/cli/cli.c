@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: MIT
+/* Messages, arguments and memory. */
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <string.h>
+#include <sys/param.h>
+#include <time.h>
+
+#include "cli.h"
+
+#define PREFIX "barepmu: "
+#define INDENT "         "
+
+static void *must_have(void *memory)
+{
+	if (memory)
+		return memory;
+	fputs(PREFIX "out of memory\n", stderr);
+	exit(EXIT_FAILURE);
+}
+
+void *cli_calloc(size_t nr, size_t size)
+{
+	return must_have(calloc(MAX(nr, 1), size));
+}
+
+void *cli_realloc(void *array, size_t nr, size_t size)
+{
+	return must_have(reallocarray(array, MAX(nr, 1), size));
+}
+
+__printf(1, 0) static char *format_list(const char *format, va_list args)
+{
+	char *text;
+
+	return must_have(vasprintf(&text, format, args) < 0 ? NULL : text);
+}
+
+char *cli_format(const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	text = format_list(format, args);
+	va_end(args);
+	return text;
+}
+
+__printf(2, 0) static void say(const char *prefix, const char *format, va_list args)
+{
+	char *text = format_list(format, args);
+	char *safe = text_safe(text);
+
+	fprintf(stderr, "%s%s\n", prefix, safe);
+	free(safe);
+	free(text);
+}
+
+void cli_error(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	say(PREFIX, format, args);
+	va_end(args);
+}
+
+void cli_hint(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	say(INDENT, format, args);
+	va_end(args);
+}
+
+int cli_fail(const struct barepmu_error *error)
+{
+	cli_error("%s", error->message);
+	if (error->remedy[0])
+		cli_hint("%s", error->remedy);
+	return EXIT_FAILURE;
+}
+
+int cli_usage(const char *subcommand, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	say(PREFIX, format, args);
+	va_end(args);
+	cli_hint("see barepmu %s --help", subcommand);
+	return EXIT_USAGE;
+}
+
+/* At most one slip for each three letters: one wrong, missing or extra, or two swapped. */
+static bool within(const char *typed, const char *name, size_t slips)
+{
+	while (*typed && tolower((unsigned char)*typed) == *name) {
+		typed++;
+		name++;
+	}
+	if (!*typed || !*name)
+		return strlen(typed) + strlen(name) <= slips;
+	if (!slips--)
+		return false;
+	if (typed[0] == name[1] && typed[1] == name[0] && within(typed + 2, name + 2, slips))
+		return true;
+	return within(typed + 1, name + 1, slips) || within(typed + 1, name, slips) ||
+	       within(typed, name + 1, slips);
+}
+
+bool cli_resembles(const char *typed, const char *name)
+{
+	if (strlen(typed) >= 2 && !strncasecmp(typed, name, strlen(typed)))
+		return true;
+	return within(typed, name, MIN(strlen(name) / 3, 2));
+}
+
+static void unknown_option(const char *subcommand, const char *word, const struct option *option)
+{
+	char *typed = cli_format("%.*s", (int)strcspn(word + 2, "="), word + 2);
+
+	while (option->name && !cli_resembles(typed, option->name))
+		option++;
+	if (option->name)
+		cli_usage(subcommand, "unknown option --%s: did you mean --%s?", typed,
+			  option->name);
+	else
+		cli_usage(subcommand, "unknown option --%s", typed);
+	free(typed);
+}
+
+int cli_getopt(int argc, char **argv, const char *letters, const struct option *options)
+{
+	/* The colon makes getopt silent, and has it tell a missing value from an unknown option. */
+	int in_order = letters[0] == '+';
+	char *silent = cli_format("%.*s:%s", in_order, letters, letters + in_order);
+	int before = optind;
+	int key = getopt_long(argc, argv, silent, options, NULL);
+	const char *word = argv[optind - 1];
+
+	free(silent);
+	if (key == ':')
+		cli_usage(argv[0], "%s needs a value", word);
+	else if (key != '?')
+		return key;
+	else if (!optopt)
+		unknown_option(argv[0], word, options);
+	else if (optind > before && !strncmp(word, "--", 2))
+		cli_usage(argv[0], "%.*s takes no value", (int)strcspn(word, "="), word);
+	else
+		cli_usage(argv[0], "unknown option -%c", optopt);
+	return '?';
+}
+
+bool cli_number(const char *what, const char *text, uint64_t min, uint64_t max, uint64_t *value)
+{
+	const char *digits = text + strspn(text, " \t");
+	char *end;
+
+	errno = 0;
+	*value = strtoull(digits, &end, strncasecmp(digits, "0x", 2) ? 10 : 16);
+	if (isdigit((unsigned char)*digits) && !end[strspn(end, " \t")] && !errno &&
+	    *value >= min && *value <= max)
+		return true;
+	cli_error("%s must be a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", what, min,
+		  max, text);
+	return false;
+}
+
+uint64_t cli_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+char *cli_read_line(const char *path)
+{
+	FILE *file = fopen(path, "re");
+	char *line = NULL;
+	size_t size = 0;
+	int cause = 0;
+
+	if (!file)
+		return NULL;
+	if (getline(&line, &size, file) < 0)
+		cause = ferror(file) ? errno : ENODATA;
+	fclose(file);
+	if (cause) {
+		free(line);
+		errno = cause;
+		return NULL;
+	}
+	line[strcspn(line, "\n")] = '\0';
+	return line;
+}

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: MIT
+/* Lists of process, thread and CPU numbers. */
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+
+#include "target.h"
+
+/* The kernel's greatest NR_CPUS, less one. It also bounds the work that a range can ask for. */
+#define LAST_CPU 8191
+
+/* Where @id is, or would go. */
+static size_t place_of(const struct id_list *list, int id)
+{
+	size_t place = list->nr;
+
+	while (place && list->ids[place - 1] >= id)
+		place--;
+	return place;
+}
+
+bool id_list_has(const struct id_list *list, int id)
+{
+	size_t place = place_of(list, id);
+
+	return place < list->nr && list->ids[place] == id;
+}
+
+void id_list_add(struct id_list *list, int id)
+{
+	size_t place = place_of(list, id);
+
+	if (id_list_has(list, id))
+		return;
+	list->ids = cli_realloc(list->ids, list->nr + 1, sizeof(id));
+	memmove(&list->ids[place + 1], &list->ids[place], (list->nr - place) * sizeof(id));
+	list->ids[place] = id;
+	list->nr++;
+}
+
+static bool add_item(struct id_list *list, const char *what, char *item, bool cpus)
+{
+	uint64_t max = cpus ? LAST_CPU : INT_MAX;
+	char *dash = cpus ? strchr(item + 1, '-') : NULL;
+	uint64_t first, last;
+
+	if (dash)
+		*dash = '\0';
+	if (!cli_number(what, item, cpus ? 0 : 1, max, &first))
+		return false;
+	last = first;
+	if (dash && !cli_number("the end of a range of CPUs", dash + 1, first, max, &last))
+		return false;
+	while (first <= last)
+		id_list_add(list, first++);
+	return true;
+}
+
+bool id_list_parse(struct id_list *list, const char *what, const char *text, bool cpus)
+{
+	/* White space separates too, as in the output of pidof and pgrep. */
+	static const char separators[] = ", \t\n";
+	char *copy = cli_format("%s", text);
+	char *rest, *item = strtok_r(copy, separators, &rest);
+	bool valid = item;
+
+	if (!item)
+		cli_error("%s is missing: the list is empty", what);
+	for (; item && valid; item = strtok_r(NULL, separators, &rest))
+		valid = add_item(list, what, item, cpus);
+	free(copy);
+	return valid;
+}
+
+bool id_list_cpus(struct id_list *list, const char *state)
+{
+	char *path = cli_format("/sys/devices/system/cpu/%s", state);
+	char *text = cli_read_line(path);
+	bool valid = text && id_list_parse(list, "a CPU number", text, true);
+
+	if (!text)
+		cli_error("cannot read %s: %s", path, strerror(errno));
+	free(text);
+	free(path);
+	return valid;
+}
+
+void id_list_free(struct id_list *list)
+{
+	free(list->ids);
+	*list = (struct id_list){};
+}

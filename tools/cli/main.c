@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <string.h>
+
+#include "cli.h"
+
+static int cmd_help(int argc, char **argv);
+
+static const struct subcommand {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *summary;
+} subcommands[] = {
+	{ "help", cmd_help, "show this, or the options of a subcommand" },
+};
+
+static void usage(FILE *file)
+{
+	fputs("usage: barepmu SUBCOMMAND [OPTION]...\n"
+	      "       barepmu --version\n"
+	      "\n"
+	      "Hardware performance counters without perf.\n"
+	      "\n",
+	      file);
+	for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++)
+		fprintf(file, "  %-8s%s\n", subcommands[i].name, subcommands[i].summary);
+	fputs("\n"
+	      "Examples:\n"
+	      "  sudo barepmu setup --user \"$USER\"\n"
+	      "  barepmu doctor\n"
+	      "  barepmu stat -e cycles,instructions -- gzip -k file\n"
+	      "  barepmu help stat\n",
+	      file);
+}
+
+static int dispatch(int argc, char **argv)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++)
+		if (!strcasecmp(argv[0], subcommands[i].name))
+			return subcommands[i].run(argc, argv);
+
+	cli_error("'%s' is not a subcommand", argv[0]);
+	for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++) {
+		if (cli_resembles(argv[0], subcommands[i].name)) {
+			cli_hint("did you mean barepmu %s?", subcommands[i].name);
+			return EXIT_USAGE;
+		}
+	}
+	cli_hint("barepmu --help lists them; barepmu stat -- COMMAND counts a command");
+	return EXIT_USAGE;
+}
+
+static int cmd_help(int argc, char **argv)
+{
+	if (argc > 1 && argv[1][0] != '-')
+		return dispatch(2, (char *[]){ argv[1], "--help", NULL });
+	usage(stdout);
+	return EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+	int status = EXIT_SUCCESS;
+
+	if (argc < 2) {
+		usage(stderr);
+		return EXIT_USAGE;
+	}
+	if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "-V") || !strcmp(argv[1], "version"))
+		puts("barepmu " BAREPMU_VERSION);
+	else if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"))
+		status = cmd_help(argc - 1, argv + 1);
+	else
+		status = dispatch(argc - 1, argv + 1);
+
+	if (fflush(stdout) || ferror(stdout)) {
+		cli_error("cannot write to standard output: %s", strerror(errno));
+		return status ?: EXIT_FAILURE;
+	}
+	return status;
+}

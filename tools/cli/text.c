@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: MIT
+/* Labels, process names and arguments are any bytes. Here they become text, whatever the locale. */
+#include <string.h>
+
+#include "cli.h"
+
+#define NOT_UTF8 UINT32_MAX
+
+/* Returns the length of the character at @text; a stray byte is NOT_UTF8, of length 1. */
+static size_t decode(const char *text, uint32_t *code)
+{
+	static const uint32_t least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+	const unsigned char *bytes = (const unsigned char *)text;
+	size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+	uint32_t value = bytes[0] & (0x7f >> length);
+
+	*code = bytes[0] < 0x80 ? bytes[0] : NOT_UTF8;
+	if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
+		return 1;
+	for (size_t i = 1; i < length; i++) {
+		if ((bytes[i] & 0xc0) != 0x80)
+			return 1;
+		value = value << 6 | (bytes[i] & 0x3f);
+	}
+	if (value < least[length] || value > 0x10ffff || (value >= 0xd800 && value <= 0xdfff))
+		return 1;
+	*code = value;
+	return length;
+}
+
+/* C0 and C1 controls, line separators, and the controls that reorder the rest of a line. */
+static bool is_control(uint32_t code)
+{
+	return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
+	       (code >= 0x2066 && code <= 0x2069);
+}
+
+char *text_safe(const char *text)
+{
+	char *safe = cli_calloc(strlen(text) + 1, strlen("\\xNN"));
+	char *end = safe;
+
+	while (*text) {
+		uint32_t code;
+
+		for (size_t left = decode(text, &code); left; left--, text++) {
+			if (code == NOT_UTF8 || is_control(code))
+				end += sprintf(end, "\\x%02x", (unsigned char)*text);
+			else
+				*end++ = *text;
+		}
+	}
+	return safe;
+}
+
+void text_print(FILE *file, const char *text, int width)
+{
+	char *safe = text_safe(text);
+	uint32_t code;
+
+	for (const char *at = safe; *at && width > 0; at += decode(at, &code))
+		width--;
+	fprintf(file, "%s%*s", safe, width > 0 ? width : 0, "");
+	free(safe);
+}
+
+void text_print_csv(FILE *file, const char *text, const char *separator)
+{
+	char *safe = text_safe(text);
+	char first = safe[strspn(safe, " ")];
+	/* Spreadsheets may split at a semicolon or a comma whatever the separator is. */
+	bool quote = strpbrk(safe, "\",;") || strpbrk(safe, separator);
+
+	if (quote)
+		fputc('"', file);
+	if (first && strchr("=+-@", first))
+		fputc('\'', file);
+	for (const char *at = safe; *at; at++) {
+		if (*at == '"')
+			fputc('"', file);
+		fputc(*at, file);
+	}
+	if (quote)
+		fputc('"', file);
+	free(safe);
+}
+
+struct json_object *text_json(const char *text)
+{
+	static const char replacement[] = "\xef\xbf\xbd";
+	struct json_object *string;
+	char *valid, *end;
+
+	if (!text)
+		return NULL;
+	valid = cli_calloc(strlen(text) + 1, strlen(replacement));
+	for (end = valid; *text;) {
+		uint32_t code;
+		size_t length = decode(text, &code);
+
+		end = code == NOT_UTF8 ? stpcpy(end, replacement) : mempcpy(end, text, length);
+		text += length;
+	}
+	string = json_object_new_string(valid);
+	free(valid);
+	return string;
+}
+
+void text_print_json(FILE *file, struct json_object *object, bool pretty)
+{
+	int style = pretty ? JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED : 0;
+	const char *at, *plain;
+
+	at = json_object_to_json_string_ext(object, style | JSON_C_TO_STRING_NOSLASHESCAPE);
+	/* json-c escapes only the C0 controls, and JSON is read on terminals too. */
+	for (plain = at; *at;) {
+		uint32_t code;
+		size_t length = decode(at, &code);
+
+		if (code >= 0x20 && is_control(code)) {
+			fprintf(file, "%.*s\\u%04x", (int)(at - plain), plain, code);
+			plain = at + length;
+		}
+		at += length;
+	}
+	fprintf(file, "%s\n", plain);
+	json_object_put(object);
+}
