@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Feeds the tally to the counters, and decides when translated code must next stop for that.
+ *
+ * An ordinary overflow is noticed when the next block starts, and its interrupt is taken when that
+ * block ends: this is the skid. As a precise overflow nears, blocks are cut short so that the
+ * instruction that causes it runs alone.
+ */
+#include "qemu/osdep.h"
+
+#include "pmu.h"
+
+#include "exec/exec-all.h"
+#include "exec/helper-proto.h"
+#include "qemu/error-report.h"
+
+static uint64_t total_insns(const struct pmu *pmu)
+{
+	return pmu->insns[0] + pmu->insns[1];
+}
+
+static uint64_t scale(const struct setting *setting, uint64_t events)
+{
+	return setting->unscaled ? events : events * faults.rate;
+}
+
+/* How many events the counter can take without wrapping. */
+static uint64_t headroom(const struct counter *counter)
+{
+	return MAKE_64BIT_MASK(0, counter->setting.width) - counter->value;
+}
+
+/* Makes the CPU call helper_lab_limit() before its next block. */
+static void expire_limits(struct pmu *pmu)
+{
+	struct tally *tally = tally_of(pmu->env);
+
+	for (int context = 0; context < CONTEXTS; context++)
+		qatomic_set(&tally->limit[context], (uint16_t)pmu->seen[context]);
+}
+
+void pmu_raise(struct pmu *pmu, enum line line)
+{
+	if (!pmu->due[line])
+		pmu->due[line] = total_insns(pmu) + faults.late_nmi;
+	expire_limits(pmu);
+}
+
+void pmu_configure(struct core *core)
+{
+	for (unsigned int thread = 0; thread < core->threads; thread++) {
+		struct pmu *pmu = core->thread[thread];
+
+		for (int i = 0; i < COUNTERS; i++)
+			pmu->counter[i].setting = (struct setting){ .width = pmu->chip->width };
+		pmu->counting = 0;
+		if (!pmu->chip->family || faults.dead)
+			continue;
+
+		pmu->chip->family->configure(pmu);
+		for (int i = 0; i < COUNTERS; i++) {
+			const struct setting *setting = &pmu->counter[i].setting;
+
+			if (setting->contexts[0] | setting->contexts[1])
+				pmu->counting |= BIT_ULL(i);
+		}
+	}
+	for (unsigned int thread = 0; thread < core->threads; thread++)
+		expire_limits(core->thread[thread]);
+}
+
+static void report_misuse(struct pmu *pmu, struct counter *counter, unsigned int index)
+{
+	const struct setting *setting = &counter->setting;
+
+	if (!setting->misuse || setting->misuse == counter->reported)
+		return;
+	counter->reported = setting->misuse;
+	violation(pmu, "%s (%scounter %u, event %#" PRIx64 ")", setting->misuse,
+		  index >= FIXED_BASE ? "fixed " : "", index % FIXED_BASE, setting->code);
+}
+
+/* Adds what @source retired to one counter of @owner. Returns whether any setting changes. */
+static bool feed_counter(struct pmu *owner, unsigned int index, struct pmu *source,
+			 uint64_t retired)
+{
+	struct counter *counter = &owner->counter[index];
+	const struct setting *setting = &counter->setting;
+	uint64_t events = 0;
+	bool wraps;
+
+	report_misuse(source, counter, index);
+	for (int field = 0; field < TALLY_FIELDS; field++)
+		events += setting->rate.per[field] * extract64(retired, 16 * field, 16);
+	events = scale(setting, events);
+
+	wraps = events > headroom(counter);
+	counter->value = extract64(counter->value + events, 0, setting->width);
+	return wraps && owner->chip->family->overflow(owner, index);
+}
+
+static void feed(struct pmu *source, unsigned int context, uint64_t retired)
+{
+	struct core *core = source->core;
+	bool changed = false;
+
+	for (unsigned int thread = 0; thread < core->threads; thread++) {
+		struct pmu *owner = core->thread[thread];
+
+		for_each_bit(i, owner->counting) {
+			if (owner->counter[i].setting.contexts[source->thread] & BIT(context))
+				changed |= feed_counter(owner, i, source, retired);
+		}
+	}
+	if (changed)
+		pmu_configure(core);
+}
+
+static void catch_up(struct pmu *pmu)
+{
+	for (int context = 0; context < CONTEXTS; context++) {
+		uint64_t now = qatomic_read(&tally_of(pmu->env)->retired[context]);
+		uint64_t retired = now - pmu->seen[context];
+
+		if (!retired)
+			continue;
+		pmu->seen[context] = now;
+		pmu->insns[context & CONTEXT_USER] += (uint16_t)retired;
+		feed(pmu, context, retired);
+	}
+}
+
+static void capture(struct pmu *pmu)
+{
+	const struct tally *tally = tally_of(pmu->env);
+	struct retirement insn = { .ip = pmu->env->eip };
+	uint64_t counters = pmu->captures;
+
+	if (!counters)
+		return;
+	if (pmu->stepping)
+		insn = (struct retirement){ pmu->step_ip, tally->address, tally->access };
+	pmu->captures = 0;
+	pmu->chip->family->capture(pmu, counters, &insn);
+}
+
+/* Locks the core and brings its counters up to date. Call only between instructions. */
+struct pmu *pmu_enter(CPUX86State *env)
+{
+	struct pmu *pmu = tally_of(env)->pmu;
+
+	if (!pmu) {
+		error_report("no lab-pmu device: take the arguments from tools/lab/emulator/args");
+		exit(EXIT_FAILURE);
+	}
+	qemu_mutex_lock(&pmu->core->lock);
+	for (unsigned int thread = 0; thread < pmu->core->threads; thread++)
+		catch_up(pmu->core->thread[thread]);
+	capture(pmu);
+	return pmu;
+}
+
+/* How many instructions can retire in @context before an overflow that somebody waits for. */
+static uint64_t safe_insns(const struct pmu *pmu, unsigned int context, bool precise_only)
+{
+	uint64_t insns = UINT64_MAX;
+
+	for (unsigned int thread = 0; thread < pmu->core->threads; thread++) {
+		const struct pmu *owner = pmu->core->thread[thread];
+
+		for_each_bit(i, owner->counting) {
+			const struct setting *setting = &owner->counter[i].setting;
+			uint64_t most = 0;
+
+			if (!(setting->contexts[pmu->thread] & BIT(context)))
+				continue;
+			if (!setting->precise && (precise_only || !setting->interrupts))
+				continue;
+			for (int field = 0; field < TALLY_FIELDS; field++)
+				most += scale(setting, setting->rate.per[field]);
+			if (most)
+				insns = MIN(insns, headroom(&owner->counter[i]) / most);
+		}
+	}
+	return insns;
+}
+
+static void set_limits(struct pmu *pmu)
+{
+	unsigned int current = context_of(pmu->env->hflags);
+	struct tally *tally = tally_of(pmu->env);
+
+	for (unsigned int context = 0; context < CONTEXTS; context++) {
+		uint64_t insns = pmu->stepping ? 0 : safe_insns(pmu, context, false);
+
+		for (int line = 0; line < LINES; line++) {
+			if (pmu->due[line])
+				insns = MIN(insns, pmu->due[line] - total_insns(pmu));
+		}
+		/* Contexts draw on the same headroom: once it is scarce, look again on entry. */
+		if (context != current && insns < CONTEXTS * TALLY_HORIZON)
+			insns = 0;
+		qatomic_set(&tally->limit[context],
+			    (uint16_t)(pmu->seen[context] + MIN(insns, TALLY_HORIZON)));
+	}
+}
+
+/* Unlocks the core and delivers the interrupts that are due. */
+void pmu_leave(struct pmu *pmu)
+{
+	const struct family *family = pmu->chip->family;
+	unsigned int lines = 0;
+
+	if (family && family->asserted && family->asserted(pmu) &&
+	    !apic_line_masked(pmu, LINE_COUNTERS))
+		pmu_raise(pmu, LINE_COUNTERS);
+	for (int line = 0; line < LINES; line++) {
+		if (pmu->due[line] && pmu->due[line] <= total_insns(pmu)) {
+			pmu->due[line] = 0;
+			lines |= BIT(line);
+		}
+	}
+	set_limits(pmu);
+	qemu_mutex_unlock(&pmu->core->lock);
+
+	for_each_bit(line, lines)
+		apic_deliver_line(pmu, line);
+}
+
+/* A block of @length instructions is about to run, and would pass the limit. */
+void helper_lab_limit(CPUX86State *env, uint32_t length)
+{
+	struct pmu *pmu = pmu_enter(env);
+	uint64_t safe = safe_insns(pmu, context_of(env->hflags), true);
+	CPUState *cpu = env_cpu(env);
+
+	pmu->stepping = length == 1 && !safe;
+	if (pmu->stepping) {
+		pmu->step_ip = env->eip;
+		tally_of(env)->address = 0;
+		tally_of(env)->access = 0;
+	}
+	pmu_leave(pmu);
+
+	if (length > MAX(safe, 1)) {
+		cpu->cflags_next_tb = (curr_cflags(cpu) & ~CF_COUNT_MASK) | MAX(safe, 1);
+		cpu->exception_index = -1;
+		cpu_loop_exit_restore(cpu, GETPC());
+	}
+}
+
+/* An interrupt or exception is about to replace the state that a precise sample records. */
+void lab_interrupt(CPUX86State *env, bool external)
+{
+	bool overcount = external && faults.interrupt_overcount;
+	struct pmu *pmu = tally_of(env)->pmu;
+
+	if (!pmu->stepping && !overcount)
+		return;
+	pmu_enter(env);
+	pmu->stepping = false;
+	if (overcount) {
+		feed(pmu, context_of(env->hflags), TALLY_ONE(TALLY_INSNS));
+		capture(pmu);
+	}
+	pmu_leave(pmu);
+}

@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0
+i386_softmmu_ss.add(files(
+  'amd.c',
+  'apic.c',
+  'chips.c',
+  'count.c',
+  'device.c',
+  'ibs.c',
+  'instructions.c',
+  'intel.c',
+  'intel_events.c',
+  'netburst.c',
+  'netburst_events.c',
+  'pebs.c',
+  'tally.c',
+))
