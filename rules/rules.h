@@ -43,13 +43,23 @@ struct bpmu_cpu_id {
 	bool pebs; /* the 64-bit debug store and PEBS are both available */
 	bool ibs;
 	bool no_any_thread; /* the any-thread bit is deprecated */
+	bool tsx; /* an event select has the two transaction filters */
 	bool tsx_counter; /* the microcode uses counter 3 for TSX */
 	struct bpmu_core_id cores[BAREPMU_MAX_CORE_TYPES]; /* by enum barepmu_core_type */
 };
 
+struct bpmu_intel_core;
+
+/* Fields below the first blank line of a structure are for the rules and the back ends alone. */
 struct bpmu_kind {
 	u64 counters;
 	u8 core_type; /* enum barepmu_core_type */
+
+	u8 thread; /* which sibling it is, where that matters */
+	u8 banks; /* bitmap of the enum bpmu_bank that exist */
+	u64 select_bits; /* those that a user may set */
+	u64 scarce; /* counters to hand out last */
+	const struct bpmu_intel_core *intel;
 };
 
 struct bpmu_model {
@@ -61,6 +71,14 @@ struct bpmu_model {
 	u8 pebs_format;
 	u8 nr_kinds;
 	struct bpmu_kind kinds[BPMU_MAX_KINDS];
+
+	u8 cpu_family, cpu_model;
+	u8 pebs_refusal; /* enum barepmu_reason: why PEBS cannot be armed, or NONE */
+	u32 pebs_microcode; /* the least revision with working PEBS */
+	bool pebs_adaptive; /* every counter has PEBS, and records are made of groups */
+	bool pebs_trap; /* a record's plain ip is that of the next instruction */
+	bool shared_banks; /* siblings share the extra registers */
+	bool flush_selects; /* the counters need clearing out before they are reprogrammed */
 };
 
 /* bpmu_need.flags: what the rest of the module has to know about an event. */
@@ -71,11 +89,44 @@ struct bpmu_model {
 #define BPMU_NEED_NODE (1U << 4) /* only one core of the node may count it at a time */
 #define BPMU_NEED_CASCADE (1U << 5) /* it starts when the event before it overflows */
 
+/* bpmu_need.traits */
+#define BPMU_TRAIT_PMU_ALONE (1U << 0) /* no other counter may run */
+#define BPMU_TRAIT_TAKEN_ALONE (1U << 1) /* no other general counter may run */
+#define BPMU_TRAIT_PAIR (1U << 2) /* it also takes the next counter */
+#define BPMU_TRAIT_ADDRESS (1U << 3) /* its PEBS records have a data address, */
+#define BPMU_TRAIT_SOURCE (1U << 4) /* a data source, */
+#define BPMU_TRAIT_LATENCY (1U << 5) /* a latency */
+#define BPMU_TRAIT_LATENCY_ENABLE (1U << 6) /* PEBS_ENABLE needs its load-latency bit */
+#define BPMU_TRAIT_STORE_ENABLE (1U << 7) /* PEBS_ENABLE needs its precise-store bit */
+
+/* A bank is one extra register, or two (its ways) that can stand in for each other. */
+enum bpmu_bank {
+	BPMU_BANK_NONE,
+	BPMU_BANK_OFFCORE,
+	BPMU_BANK_SNOOP,
+	BPMU_BANK_LATENCY,
+	BPMU_BANK_FRONTEND,
+	BPMU_BANK_REPLAY, /* Pentium 4: both tagging registers, the matrix in the upper half */
+	BPMU_NR_BANKS,
+};
+
 /* One hardware event, checked and encoded for one kind. */
 struct bpmu_need {
 	u64 counters; /* that can count it; 0 if it is not counted on this kind */
 	u64 min_period;
 	u32 flags;
+
+	u16 traits;
+	u16 flip; /* the bits of select that differ for the other way */
+	u64 select; /* the event select, or the ESCR; with modes and interrupt, but not enabled */
+	u64 extra; /* what its bank must hold */
+	u32 scarce; /* as in its kind */
+	u32 cccr; /* Pentium 4 */
+	u8 unit; /* Pentium 4: enum barepmu_p4_unit */
+	u8 block; /* events of different blocks never compete for a counter or an ESCR */
+	u8 bank; /* enum bpmu_bank */
+	u8 ways; /* bitmap of those that can hold extra */
+	u8 way; /* the one that select is for */
 };
 
 struct bpmu_place {
@@ -120,7 +171,7 @@ void bpmu_describe(const struct bpmu_cpu_id *id, struct bpmu_model *model);
  * @fault: why not
  *
  * Return: whether the event is acceptable. It is so, with no counters, on a kind whose core type
- * the event leaves out.
+ * the event leaves out, and on one that lacks the counters for it if another kind has them.
  */
 bool bpmu_encode(const struct bpmu_model *model, unsigned int kind,
 		 const struct barepmu_event *event, bool split, struct bpmu_need *need,
@@ -133,11 +184,18 @@ bool bpmu_encode(const struct bpmu_model *model, unsigned int kind,
  * @fault: why not
  *
  * Finds a placement whenever there is one, in bounded time and little stack, and prefers counters
- * that later events are least likely to need. Safe in any context.
+ * that later events are least likely to need. Seats whose need has no counters are passed over.
+ * Safe in any context.
  *
  * Return: whether all fit. If not, @seats is unchanged.
  */
 bool bpmu_assign(struct bpmu_seat *seats, unsigned int nr, struct bpmu_fault *fault);
+
+/* The counters that a placed event occupies: its own, and the other half of a merged pair. */
+static inline u64 bpmu_footprint(const struct bpmu_need *need, unsigned int counter)
+{
+	return (need->traits & BPMU_TRAIT_PAIR ? 3ULL : 1ULL) << counter;
+}
 
 /* The operand of rdpmc for a counter. */
 static inline u32 bpmu_selector(unsigned int counter)

@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* What the families' rules share with each other and with the back ends. */
+#ifndef BAREPMU_FAMILY_H
+#define BAREPMU_FAMILY_H
+
+#include "rules.h"
+
+#ifndef __KERNEL__
+#define BIT(n) (1UL << (n))
+#define BIT_ULL(n) (1ULL << (n))
+#define GENMASK_ULL(high, low) ((~0ULL >> (63 - (high))) & (~0ULL << (low)))
+#define hweight64(word) __builtin_popcountll(word)
+#endif
+
+#define BPMU_FIXED(n) BIT_ULL(BAREPMU_FIXED_BASE + (n))
+
+/* The event select of Intel and AMD. */
+#define SELECT_EVENT 0xffULL
+#define SELECT_UMASK 0xff00ULL
+#define SELECT_USER BIT_ULL(16)
+#define SELECT_KERNEL BIT_ULL(17)
+#define SELECT_EDGE BIT_ULL(18)
+#define SELECT_INTERRUPT BIT_ULL(20)
+#define SELECT_ANY_THREAD BIT_ULL(21)
+#define SELECT_ENABLE BIT_ULL(22)
+#define SELECT_INVERT BIT_ULL(23)
+#define SELECT_CMASK GENMASK_ULL(31, 24)
+#define SELECT_CODE (SELECT_EVENT | SELECT_UMASK)
+#define SELECT_FILTERS (SELECT_EDGE | SELECT_INVERT | SELECT_CMASK)
+
+#define INTEL_SELECT_IN_TX BIT_ULL(32)
+#define INTEL_SELECT_CHECKPOINTED BIT_ULL(33)
+#define INTEL_SELECT_ADAPTIVE BIT_ULL(34)
+#define INTEL_SELECT_EQUAL BIT_ULL(36)
+#define INTEL_SELECT_UMASK2 GENMASK_ULL(47, 40)
+
+#define AMD_SELECT_EVENT_HIGH GENMASK_ULL(35, 32)
+#define AMD_SELECT_GUEST BIT_ULL(40)
+#define AMD_SELECT_HOST BIT_ULL(41)
+
+#define P4_NR_COUNTERS 18
+#define P4_NR_UNITS (BAREPMU_P4_CRU45 + 1)
+#define P4_NR_BLOCKS 4
+/* The counters that a unit's even ESCR can feed, and those of its odd one. */
+#define P4_EVEN_COUNTERS 0x13333ULL
+#define P4_ODD_COUNTERS 0x2ccccULL
+
+/* A counter needs two events to be sure of one interrupt. */
+#define BPMU_MIN_PERIOD 2
+
+static inline unsigned int bpmu_lowest(u64 bits)
+{
+	return (unsigned int)__builtin_ctzll(bits);
+}
+
+/* The lowest bit of *@bits, which it removes. */
+static inline unsigned int bpmu_pop(u64 *bits)
+{
+	unsigned int bit = bpmu_lowest(*bits);
+
+	*bits &= *bits - 1;
+	return bit;
+}
+
+static inline bool bpmu_reject(struct bpmu_fault *fault, enum barepmu_reason reason, u64 value)
+{
+	*fault = (struct bpmu_fault){ .reason = reason, .value = value };
+	return false;
+}
+
+/* The bits of an event select that say in which modes it counts, and whether it interrupts. */
+static inline u64 bpmu_select_modes(const struct barepmu_event *event)
+{
+	return (event->flags & BAREPMU_EVENT_USER ? SELECT_USER : 0) |
+	       (event->flags & BAREPMU_EVENT_KERNEL ? SELECT_KERNEL : 0) |
+	       (event->period ? SELECT_INTERRUPT : 0);
+}
+
+static inline bool bpmu_samples_precisely(const struct barepmu_event *event)
+{
+	return event->period && (event->flags & BAREPMU_EVENT_PRECISE);
+}
+
+/* One event on one kind. */
+struct bpmu_request {
+	const struct bpmu_model *model;
+	const struct bpmu_kind *kind;
+	const struct barepmu_event *event;
+	const struct barepmu_code *code;
+};
+
+/*
+ * An encoder finds its need zeroed, but for the kind's counters and the usual least period. It
+ * narrows the counters, to none if need be.
+ */
+void bpmu_intel_typical_id(struct bpmu_cpu_id *id);
+void bpmu_intel_describe(const struct bpmu_cpu_id *id, struct bpmu_model *model);
+bool bpmu_intel_encode(const struct bpmu_request *request, struct bpmu_need *need,
+		       struct bpmu_fault *fault);
+
+void bpmu_amd_typical_id(struct bpmu_cpu_id *id);
+void bpmu_amd_describe(const struct bpmu_cpu_id *id, struct bpmu_model *model);
+bool bpmu_amd_encode(const struct bpmu_request *request, struct bpmu_need *need,
+		     struct bpmu_fault *fault);
+
+void bpmu_p4_describe(const struct bpmu_cpu_id *id, struct bpmu_model *model);
+bool bpmu_p4_encode(const struct bpmu_request *request, struct bpmu_need *need,
+		    struct bpmu_fault *fault);
+/* The counters that an overflow of @counter can start. */
+u64 bpmu_p4_followers(unsigned int counter);
+
+/* 0 if the even ESCR of a unit feeds @counter, 1 if the odd one does. */
+static inline unsigned int bpmu_p4_side(unsigned int counter)
+{
+	return (P4_ODD_COUNTERS >> counter) & 1;
+}
+
+#endif /* BAREPMU_FAMILY_H */
