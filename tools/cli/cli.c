@@ -13,7 +13,7 @@
 #define PREFIX "barepmu: "
 #define INDENT "         "
 
-static void *must_have(void *memory)
+void *cli_must_have(void *memory)
 {
 	if (memory)
 		return memory;
@@ -23,19 +23,19 @@ static void *must_have(void *memory)
 
 void *cli_calloc(size_t nr, size_t size)
 {
-	return must_have(calloc(MAX(nr, 1), size));
+	return cli_must_have(calloc(MAX(nr, 1), size));
 }
 
 void *cli_realloc(void *array, size_t nr, size_t size)
 {
-	return must_have(reallocarray(array, MAX(nr, 1), size));
+	return cli_must_have(reallocarray(array, MAX(nr, 1), size));
 }
 
 __printf(1, 0) static char *format_list(const char *format, va_list args)
 {
 	char *text;
 
-	return must_have(vasprintf(&text, format, args) < 0 ? NULL : text);
+	return cli_must_have(vasprintf(&text, format, args) < 0 ? NULL : text);
 }
 
 char *cli_format(const char *format, ...)
@@ -199,4 +199,25 @@ char *cli_read_line(const char *path)
 	}
 	line[strcspn(line, "\n")] = '\0';
 	return line;
+}
+
+struct counter_name cli_counter_name(unsigned int counter)
+{
+	bool fixed = counter >= BAREPMU_FIXED_BASE;
+	struct counter_name name;
+
+	snprintf(name.text, sizeof(name.text), "%scounter %u", fixed ? "fixed " : "",
+		 counter % BAREPMU_FIXED_BASE);
+	return name;
+}
+
+const char *cli_core_type_name(unsigned int type)
+{
+	static const char *const names[BAREPMU_MAX_CORE_TYPES] = {
+		[BAREPMU_CORE_MAIN] = "performance",
+		[BAREPMU_CORE_EFFICIENT] = "efficient",
+		[BAREPMU_CORE_LOW_POWER] = "low-power",
+	};
+
+	return names[type] ?: "other";
 }

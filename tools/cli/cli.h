@@ -55,6 +55,7 @@ bool cli_number(const char *what, const char *text, uint64_t min, uint64_t max, 
 bool cli_resembles(const char *typed, const char *name);
 
 /* These exit with a message when memory runs out. */
+void *cli_must_have(void *memory);
 void *cli_calloc(size_t nr, size_t size);
 void *cli_realloc(void *array, size_t nr, size_t size);
 __printf(1, 2) char *cli_format(const char *format, ...);
@@ -63,6 +64,15 @@ __printf(1, 2) char *cli_format(const char *format, ...);
 uint64_t cli_now(void);
 /* The first line of a file, without its newline, for the caller to free(); or NULL and errno. */
 char *cli_read_line(const char *path);
+
+struct counter_name {
+	char text[24];
+};
+
+/* "counter 2" or "fixed counter 0". */
+struct counter_name cli_counter_name(unsigned int counter);
+/* An adjective for the cores of an enum barepmu_core_type. */
+const char *cli_core_type_name(unsigned int type);
 
 /* text.c. Each takes any bytes. */
 

@@ -11,6 +11,7 @@ static const struct subcommand {
 	int (*run)(int argc, char **argv);
 	const char *summary;
 } subcommands[] = {
+	{ "stat", cmd_stat, "count events for a command, processes or CPUs" },
 	{ "help", cmd_help, "show this, or the options of a subcommand" },
 };
 

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: MIT
+/* What was programmed, and where, for --verbose. */
+#include <inttypes.h>
+
+#include "stat.h"
+
+static void describe_code(FILE *text, const struct barepmu_code *code, unsigned int counter)
+{
+	fprintf(text, "0x%" PRIx64, (uint64_t)code->config);
+	for (size_t i = 0; i < ARRAY_SIZE(code->extra); i++)
+		if (code->extra[i])
+			fprintf(text, " extra%zu=0x%" PRIx64, i, (uint64_t)code->extra[i]);
+	if (counter != BAREPMU_NO_COUNTER)
+		fprintf(text, " on %s", cli_counter_name(counter).text);
+}
+
+static char *describe(const struct barepmu_event *event, const struct barepmu_placement *placement)
+{
+	unsigned int types = 0;
+	const char *between = "";
+	char *description;
+	size_t length;
+	FILE *text;
+
+	if (event->type == BAREPMU_TYPE_SOFTWARE)
+		return cli_format("software");
+	for (int type = 0; type < BAREPMU_MAX_CORE_TYPES; type++)
+		if (placement->allowed[type])
+			types |= 1U << type;
+
+	text = cli_must_have(open_memstream(&description, &length));
+	for (int type = 0; type < BAREPMU_MAX_CORE_TYPES; type++) {
+		if (!((types ?: 1) & 1U << type))
+			continue;
+		fputs(between, text);
+		describe_code(text, &event->code[event->core_types ? type : 0],
+			      placement->counter[type]);
+		if (types > 1 || event->core_types)
+			fprintf(text, " of the %s cores", cli_core_type_name(type));
+		between = ", ";
+	}
+	fclose(text);
+	return description;
+}
+
+void codes_describe(struct session *session, const struct pass *pass)
+{
+	const struct schedule *schedule = &session->schedule;
+	const struct barepmu *set = session->target.sets[0].set;
+	bool show = !output_owns_stderr(session);
+
+	if (!session->options.verbose || schedule->events[pass->events[0]].code)
+		return;
+	if (show && schedule->nr_passes > 1)
+		fprintf(stderr, "pass %td of %zu:\n", pass - schedule->passes + 1,
+			schedule->nr_passes);
+	for (size_t i = 0; i < pass->nr_events; i++) {
+		struct event *event = &schedule->events[pass->events[i]];
+
+		event->code = describe(&barepmu_events_array(pass->list)[i],
+				       barepmu_event_placement(set, i));
+		if (!show)
+			continue;
+		text_print(stderr, event->label, 0);
+		fprintf(stderr, ": %s (", event->code);
+		text_print(stderr, barepmu_events_name(pass->list, i), 0);
+		fputs(")\n", stderr);
+	}
+}
