@@ -12,6 +12,8 @@ static const struct subcommand {
 	const char *summary;
 } subcommands[] = {
 	{ "stat", cmd_stat, "count events for a command, processes or CPUs" },
+	{ "record", cmd_record, "sample where events happen, into a perf.data file" },
+	{ "report", cmd_report, "show where the samples of such a file fell" },
 	{ "help", cmd_help, "show this, or the options of a subcommand" },
 };
 

@@ -1,0 +1,474 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From the module's records to a file, and from there to barepmu report and to stock perf. */
+/* sources: tools/cli/cli.c tools/cli/text.c tools/cli/report.c tools/cli/profile/*.c */
+/* sources: selftests/profile/scene.c */
+#include <fcntl.h>
+#include <stdarg.h>
+#include <sys/auxv.h>
+#include <sys/resource.h>
+
+#include "../../tools/cli/profile/kallsyms.h"
+#include "../../tools/cli/profile/output.h"
+#include "../../tools/cli/profile/reader.h"
+#include "../profile/scene.h"
+
+#undef ARRAY_SIZE
+#include <kselftest_harness.h>
+
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT 300
+
+/* Functions to have samples in. */
+asm(".macro function name\n"
+    "\t.text\n"
+    "\t.type \"\\name\", @function\n"
+    "\"\\name\": .skip 64, 0x90\n"
+    "\t.size \"\\name\", 64\n"
+    ".endm\n"
+    ".text\n"
+    "places:\n"
+    "function hot\n"
+    "function cold\n"
+    "function caller\n"
+    "function _ZN5shape4areaEi\n"
+    ".type \"a;b\033[2J\", @function\n"
+    "\"a;b\033[2J\": .skip 64, 0x90\n");
+extern const char places[] __attribute__((visibility("hidden")));
+
+#define HOT ((uint64_t)places + 8)
+#define COLD (HOT + 64)
+#define CALLER (HOT + 128)
+#define MANGLED (HOT + 192)
+#define HOSTILE (HOT + 256)
+
+static char *out, *err;
+static size_t file_size;
+
+static char *read_file(const char *path)
+{
+	struct bytes all = {};
+	FILE *file = fopen(path, "re");
+	char chunk[4096];
+
+	for (size_t size; file && (size = fread(chunk, 1, sizeof(chunk), file));)
+		bytes_put(&all, chunk, size);
+	if (file)
+		fclose(file);
+	file_size = all.size;
+	bytes_put(&all, "", 1);
+	return all.data;
+}
+
+static void write_file(const char *path, const void *data, size_t size)
+{
+	FILE *file = fopen(path, "we");
+
+	fwrite(data, 1, size, file);
+	fclose(file);
+}
+
+/* Runs barepmu report, or any other line in the shell. Fills out and err; returns the status. */
+static int run(const char *line)
+{
+	int status;
+
+	fflush(NULL);
+	if (!fork()) {
+		char *argv[16] = { strtok(strdup(line), " ") };
+		int argc = 1;
+
+		dup2(creat("out", 0600), STDOUT_FILENO);
+		dup2(creat("err", 0600), STDERR_FILENO);
+		if (strcmp(argv[0], "report"))
+			execl("/bin/sh", "sh", "-c", line, NULL);
+		while ((argv[argc] = strtok(NULL, " ")))
+			argc++;
+		optind = 0;
+		status = cmd_report(argc, argv);
+		fflush(NULL);
+		_exit(status);
+	}
+	wait(&status);
+	out = read_file("out");
+	err = read_file("err");
+	return WIFEXITED(status) ? WEXITSTATUS(status) : 128;
+}
+
+#define EXPECT_IN(part, text) EXPECT_NE(NULL, strstr(text, part)) TH_LOG("no '%s' in:\n%s", part, text)
+
+#define EXPECT_OUTPUT(line, expected) \
+	do { \
+		EXPECT_EQ(0, run(line)) TH_LOG("%s", err); \
+		EXPECT_STREQ(expected, out); \
+	} while (0)
+
+#define EXPECT_FAILURE(line, status, part) \
+	do { \
+		EXPECT_EQ(status, run(line)); \
+		EXPECT_STREQ("", out); \
+		EXPECT_IN(part, err); \
+	} while (0)
+
+#define NEED_PERF() \
+	do { \
+		if (run("perf --version")) \
+			SKIP(return, "needs perf"); \
+	} while (0)
+
+static struct scene *scene;
+
+FIXTURE(files)
+{
+	char directory[32];
+};
+
+FIXTURE_SETUP(files)
+{
+	strcpy(self->directory, "/tmp/barepmu-profile-XXXXXX");
+	ASSERT_NE(NULL, mkdtemp(self->directory));
+	ASSERT_EQ(0, chdir(self->directory));
+	/* perf keeps its settings and a cache there. */
+	setenv("HOME", self->directory, 1);
+	unsetenv("DEBUGINFOD_URLS");
+	scene = cli_calloc(1, sizeof(*scene));
+}
+
+FIXTURE_TEARDOWN(files)
+{
+	EXPECT_EQ(0, system(cli_format("rm -rf %s", self->directory)));
+}
+
+static void start(bool chains)
+{
+	scene_start(scene, creat("perf.data", 0600), chains);
+	scene_name(scene, "main", true);
+}
+
+static void write_split(void)
+{
+	start(false);
+	scene_map_own(scene, HOT, NULL);
+	scene_samples(scene, COLD, 25);
+	scene_samples(scene, HOT, 75);
+	scene_finish(scene);
+}
+
+TEST_F(files, the_table_shows_the_hottest_first)
+{
+	write_split();
+	EXPECT_OUTPUT("report", "cycles:u: 100 samples, which stand for 100000 events\n\n"
+				"   share    samples  command  object   symbol\n"
+				"  75.00%         75  main     profile  hot\n"
+				"  25.00%         25  main     profile  cold\n");
+	EXPECT_STREQ("", err);
+	EXPECT_OUTPUT("report -i perf.data --stdio --sort=PID,sym --top 1",
+		      "cycles:u: 100 samples, which stand for 100000 events\n\n"
+		      "   share    samples  pid  symbol\n"
+		      "  75.00%         75  100  hot\n"
+		      "and 1 more\n");
+}
+
+TEST_F(files, perf_agrees)
+{
+	NEED_PERF();
+	write_split();
+	EXPECT_OUTPUT("perf report --stdio -q -s comm,sym | xargs",
+		      "75.00% main [.] hot 25.00% main [.] cold\n");
+	EXPECT_STREQ("", err);
+	EXPECT_OUTPUT("perf script -F comm,tid,cpu,period,event,ip,sym | sed 's/ [0-9a-f]* cold/ cold/;q' | xargs",
+		      "main 100 [000] 1000 cycles:u: cold\n");
+	EXPECT_EQ(0, run("perf report --header-only"));
+	EXPECT_IN("cmdline : barepmu record scene", out);
+	EXPECT_EQ(0, run("id=$(perf buildid-list -i /proc/$PPID/exe) && perf buildid-list | grep \"^$id\""));
+}
+
+TEST_F(files, shares_go_by_period_and_events_stay_apart)
+{
+	start(false);
+	scene_map_own(scene, HOT, NULL);
+	scene_samples(scene, HOT, 1);
+	scene->period = 3 * SCENE_PERIOD;
+	scene_samples(scene, COLD, 1);
+	scene->event = SCENE_LOADS;
+	for (scene->latency = 10; scene->latency <= 20; scene->latency += 10)
+		scene_samples(scene, HOT, 1);
+	recorder_add_losses(&scene->recorder, scene->time, 7, 2);
+	scene_finish(scene);
+
+	EXPECT_OUTPUT("report --folded", "main;cold 3000\nmain;hot 1000\n");
+	EXPECT_IN("stacks of cycles:u", err);
+	EXPECT_IN("7 records were lost", err);
+	EXPECT_IN("throttled 2 times", err);
+	EXPECT_OUTPUT("report --folded -e LOADS", "main;hot 6000\n");
+	EXPECT_FAILURE("report -e load", 1, "it has loads:pp");
+	EXPECT_EQ(0, run("report --json -s symbol"));
+	rename("out", "json");
+	EXPECT_OUTPUT("jq -c '.lost_records, .throttles, (.events[] | [.event, .samples, .rows[0]])' json",
+		      "7\n2\n"
+		      "[\"cycles:u\",2,{\"percent\":75,\"samples\":1,\"period\":3000,\"symbol\":\"cold\"}]\n"
+		      "[\"loads:pp\",2,{\"percent\":100,\"samples\":2,\"period\":6000,\"mean_latency\":15,\"symbol\":\"hot\"}]\n");
+
+	NEED_PERF();
+	EXPECT_EQ(0, run("perf script | grep loads:pp: | tail -n 1 | xargs"));
+	EXPECT_IN("3000 loads:pp: da7a", out);
+	EXPECT_IN("L1 hit", out);
+	EXPECT_EQ(0, run("perf report --stats | xargs"));
+	EXPECT_IN("LOST events: 1", out);
+	EXPECT_IN("THROTTLE events: 2", out);
+}
+
+TEST_F(files, a_mapping_may_come_late_and_again)
+{
+	uint64_t early;
+
+	start(false);
+	early = scene->time++;
+	scene_samples(scene, HOT, 20000);
+	scene_map_own(scene, HOT, NULL);
+	scene->time = early;
+	scene_map_own(scene, HOT, NULL);
+	scene_finish(scene);
+	EXPECT_OUTPUT("report --folded", "main;hot 20000000\n");
+	NEED_PERF();
+	EXPECT_OUTPUT("perf report --stdio -q -s sym | xargs", "100.00% [.] hot\n");
+	EXPECT_STREQ("", err);
+}
+
+TEST_F(files, fork_copies_mappings_and_exec_ends_them)
+{
+	start(false);
+	scene_map_own(scene, HOT, NULL);
+	scene_fork(scene, 100, 101);
+	scene_name(scene, "worker", false);
+	scene_samples(scene, HOT, 5);
+	scene_fork(scene, 200, 200);
+	scene_samples(scene, COLD, 4);
+	scene_map(scene, COLD, 1, 0, "");
+	scene_samples(scene, COLD, 3);
+	scene_name(scene, "other", true);
+	scene_samples(scene, HOT, 2);
+	scene->pid = 100;
+	scene->tid = 100;
+	scene_samples(scene, COLD, 1);
+	scene_finish(scene);
+	EXPECT_OUTPUT("report --folded", "worker;hot 5000\nworker;cold 4000\nworker;[anon] 3000\n"
+					 "other;[unknown] 2000\nmain;cold 1000\n");
+}
+
+TEST_F(files, a_mapping_replaces_only_what_it_covers)
+{
+	start(false);
+	scene_map_own(scene, HOT, NULL);
+	scene_map(scene, COLD - 1, 2, 0, "[first]");
+	scene_map(scene, COLD, 2, 0, "[second]");
+	scene_samples(scene, HOT, 5);
+	scene_samples(scene, CALLER, 4);
+	scene_samples(scene, COLD - 1, 3);
+	scene_samples(scene, COLD + 1, 2);
+	scene_samples(scene, COLD + 2, 1);
+	scene_finish(scene);
+	EXPECT_OUTPUT("report --folded", "main;hot 5000\nmain;caller 4000\nmain;[first] 3000\n"
+					 "main;[second] 2000\nmain;cold 1000\n");
+}
+
+TEST_F(files, stacks_run_from_the_root_into_the_kernel)
+{
+	static const char kallsyms[] = "ffffffff91000000 T _text\n"
+				       "ffffffff91000100 T entry\n"
+				       "ffffffff91000200 t work\n"
+				       "ffffffffc0000000 t moved\t[driver]\n";
+	/* The last frame returns to just past the end of caller. */
+	const uint64_t stack[] = { 0xffffffffc0000010, 0xffffffff81000210, 0xffffffff81000110,
+				   HOT - 8, MANGLED - 8 };
+
+	start(true);
+	scene_map_own(scene, HOT, NULL);
+	scene->pid = KERNEL_PID;
+	scene_map(scene, 0xffffffff81000000, 0x1000, 0xffffffff81000000, "[kernel.kallsyms]_text");
+	scene_map(scene, 0xffffffffc0000000, 0x1000, 0, "[driver]");
+	scene->pid = 100;
+	scene_stack(scene, stack, ARRAY_SIZE(stack));
+	scene_finish(scene);
+
+	write_file("kallsyms", kallsyms, strlen(kallsyms));
+	EXPECT_OUTPUT("report --folded --kallsyms kallsyms",
+		      "main;caller;hot;entry;work;[driver] 1000\n");
+	EXPECT_EQ(0, run("sed -i s/91000/81000/ kallsyms"));
+	EXPECT_OUTPUT("report --folded --kallsyms kallsyms",
+		      "main;caller;hot;entry;work;moved 1000\n");
+	EXPECT_OUTPUT("report --folded",
+		      "main;caller;hot;[kernel.kallsyms];[kernel.kallsyms];[driver] 1000\n");
+	EXPECT_IN("another kernel is running", err);
+}
+
+TEST_F(files, the_running_kernel_needs_no_option)
+{
+	uint64_t address = kallsyms_address(KALLSYMS_PATH, "schedule");
+
+	if (!address || access("/sys/kernel/notes", R_OK))
+		SKIP(return, "needs the addresses in /proc/kallsyms");
+	start(false);
+	EXPECT_TRUE(recorder_add_kernel(&scene->recorder));
+	scene_samples(scene, address + 1, 1);
+	scene_finish(scene);
+	EXPECT_OUTPUT("report --folded", "main;schedule 1000\n");
+	NEED_PERF();
+	EXPECT_OUTPUT("perf report --stdio -q -s sym | xargs", "100.00% [k] schedule\n");
+}
+
+TEST_F(files, symbols_come_only_from_the_build_that_was_sampled)
+{
+	EXPECT_EQ(0, run("cp /proc/$PPID/exe program"));
+	start(false);
+	scene_map_own(scene, HOT, cli_format("%s/program", self->directory));
+	scene_samples(scene, HOT, 1);
+	scene_finish(scene);
+
+	EXPECT_EQ(0, run("mkdir -p \"root$HOME\" && mv program \"root$HOME\""));
+	EXPECT_OUTPUT("report --folded --symfs root", "main;hot 1000\n");
+	EXPECT_OUTPUT("report --folded", "main;[program] 1000\n");
+	EXPECT_IN("No such file", err);
+	EXPECT_EQ(0, run("cp /bin/sh program"));
+	EXPECT_OUTPUT("report --folded", "main;[program] 1000\n");
+	EXPECT_IN("not the build that was sampled", err);
+	EXPECT_EQ(0, run("rm program && mkfifo program"));
+	EXPECT_OUTPUT("report --folded", "main;[program] 1000\n");
+}
+
+TEST_F(files, names_stay_text)
+{
+	start(false);
+	scene_name(scene, "x\n\"\033]0;\xff", false);
+	scene_map_own(scene, HOT, NULL);
+	scene_samples(scene, HOSTILE, 2);
+	scene_samples(scene, MANGLED, 1);
+	scene_finish(scene);
+	EXPECT_OUTPUT("report --folded", "x\\x0a\"\\x1b]0\\x3b\\xff;a\\x3bb\\x1b[2J 2000\n"
+					 "x\\x0a\"\\x1b]0\\x3b\\xff;shape::area(int) 1000\n");
+	EXPECT_EQ(0, run("report"));
+	EXPECT_IN("x\\x0a\"\\x1b]0;\\xff  profile  a;b\\x1b[2J\n", out);
+	EXPECT_EQ(0, run("report --json"));
+	rename("out", "json");
+	EXPECT_OUTPUT("jq -j '.events[0].rows[0] | .command, .symbol' json",
+		      "x\n\"\033]0;\xef\xbf\xbd"
+		      "a;b\033[2J");
+}
+
+TEST_F(files, every_truncation_is_named)
+{
+	struct reader reader;
+	char *file;
+
+	write_split();
+	file = read_file("perf.data");
+	for (size_t size = 1; size < file_size; size++) {
+		char *cut = memcpy(malloc(size), file, size);
+
+		ASSERT_FALSE(reader_open(&reader, cut, size)) TH_LOG("at %zu", size);
+		if (!strstr(reader.error, "is truncated"))
+			ASSERT_STREQ("is truncated", reader.error) TH_LOG("at %zu", size);
+		reader_free(&reader);
+		free(cut);
+	}
+	write_file("cut", file, file_size / 2);
+	EXPECT_FAILURE("report cut", 1, "cut is truncated");
+}
+
+TEST_F(files, other_input_is_refused_with_the_cause)
+{
+	EXPECT_FAILURE("report", 1, "cannot read perf.data: No such file");
+	EXPECT_FAILURE("report /bin/sh", 1, "/bin/sh is not a perf.data file");
+	EXPECT_FAILURE("report .", 1, "not a regular file");
+	write_file("perf.data", "", 0);
+	EXPECT_FAILURE("report", 1, "perf.data is empty");
+	write_file("perf.data", PERF_MAGIC_SWAPPED, 8);
+	EXPECT_FAILURE("report", 1, "big-endian");
+	write_file("perf.data", PERF_MAGIC "\x10\0\0\0\0\0\0", 16);
+	EXPECT_FAILURE("report", 1, "format for pipes");
+	EXPECT_FAILURE("report --sort heat", EXIT_USAGE, "the keys are");
+	EXPECT_FAILURE("report --json --folded", EXIT_USAGE, "--folded");
+	EXPECT_FAILURE("report one two", EXIT_USAGE, "one file");
+}
+
+TEST_F(files, a_file_without_samples_says_so)
+{
+	scene_start(scene, creat("perf.data", 0600), false);
+	EXPECT_OUTPUT("report", "");
+	EXPECT_IN("has no samples", err);
+}
+
+TEST_F(files, the_file_opens_while_it_is_written_and_memory_stays_flat)
+{
+	start(false);
+	scene_map_own(scene, HOT, NULL);
+	scene_samples(scene, HOT, 100000);
+	EXPECT_LT(scene->recorder.writer.pending.capacity, 1 << 20);
+	EXPECT_GT(scene->recorder.writer.samples, 90000);
+	EXPECT_OUTPUT("report --folded",
+		      cli_format("main;hot %lu000\n", scene->recorder.writer.samples));
+}
+
+TEST_F(files, a_failed_write_keeps_what_fits)
+{
+	struct rlimit usual, small;
+
+	getrlimit(RLIMIT_FSIZE, &usual);
+	small = (struct rlimit){ 20000, usual.rlim_max };
+	signal(SIGXFSZ, SIG_IGN);
+	setrlimit(RLIMIT_FSIZE, &small);
+	start(false);
+	scene_map_own(scene, HOT, NULL);
+	scene_samples(scene, HOT, 10000);
+	setrlimit(RLIMIT_FSIZE, &usual);
+	EXPECT_EQ(EFBIG, scene_finish(scene));
+
+	EXPECT_GT(scene->recorder.writer.samples, 200);
+	EXPECT_OUTPUT("report --folded",
+		      cli_format("main;hot %lu000\n", scene->recorder.writer.samples));
+	NEED_PERF();
+	EXPECT_OUTPUT("perf script -F event,ip,sym | grep -c 'cycles:u.* hot'",
+		      cli_format("%lu\n", scene->recorder.writer.samples));
+	EXPECT_STREQ("", err);
+}
+
+TEST_F(files, an_existing_file_is_kept)
+{
+	struct output output;
+
+	write_file("perf.data", "earlier", 7);
+	ASSERT_TRUE(output_create(&output, "perf.data"));
+	output_discard(&output);
+	EXPECT_OUTPUT("echo perf.*; cat perf.data", "perf.data\nearlier");
+
+	ASSERT_TRUE(output_create(&output, "perf.data"));
+	EXPECT_EQ(3, write(output.fd, "new", 3));
+	EXPECT_TRUE(output_publish(&output));
+	EXPECT_TRUE(output_close(&output));
+	EXPECT_OUTPUT("echo perf.*; cat perf.*", "perf.data perf.data.old\nnewearlier");
+}
+
+TEST_F(files, perfs_own_files_read_the_same)
+{
+	static const char *const variants[] = { "-e cpu-clock:u", "-e cpu-clock:u,task-clock:u -g",
+						"-e '{cpu-clock,task-clock}:u' --buildid-mmap" };
+
+	NEED_PERF();
+	for (size_t i = 0; i < ARRAY_SIZE(variants); i++) {
+		char *expected;
+
+		if (run(cli_format("perf record -N %s -- sh -c 'gzip <$0 | sort | wc' /proc/$PPID/exe",
+				   variants[i])))
+			SKIP(return, "perf may not record here");
+		EXPECT_EQ(0, run("perf script -G -F comm,event,ip,dso | awk '/cpu-clock/ { print $1, $NF }' |"
+				 "tr -d '()' | sort | uniq -c | awk '{ print $1, $2, $3 }'"));
+		expected = out;
+		EXPECT_IN("gzip /", expected);
+		EXPECT_EQ(0, run("report --json -s comm,dso -e cpu-clock"));
+		rename("out", "json");
+		EXPECT_OUTPUT("jq -r '.events[].rows[] | [.samples, .command, .object // \"[unknown]\"] | join(\" \")' json |"
+			      "sort -k 2",
+			      expected);
+	}
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: MIT
+#include <elfutils/libdwelf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "build_id.h"
+
+int open_regular(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status))
+		return -1;
+	if (!S_ISREG(status.st_mode)) {
+		errno = ENOEXEC;
+		return -1;
+	}
+	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+int open_vdso(void)
+{
+	const Elf64_Ehdr *image = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+	ssize_t size = image ? image->e_shoff + image->e_shnum * sizeof(Elf64_Shdr) : 0;
+	int fd = memfd_create("vdso", MFD_CLOEXEC);
+
+	if (fd >= 0 && pwrite(fd, image, size, 0) != size) {
+		close(fd);
+		return -1;
+	}
+	return fd;
+}
+
+/* The format has room for 20 bytes, so perf too compares no more of a longer id. */
+static struct build_id from_bytes(const void *bytes, size_t size)
+{
+	struct build_id id = {};
+
+	id.size = MIN(size, sizeof(id.bytes));
+	memcpy(id.bytes, bytes, id.size);
+	return id;
+}
+
+struct build_id build_id_of_elf(Elf *elf)
+{
+	const void *bytes;
+	ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
+
+	return size > 0 ? from_bytes(bytes, size) : (struct build_id){};
+}
+
+static struct build_id read_and_close(int fd)
+{
+	struct build_id id = {};
+	Elf *elf;
+
+	if (fd < 0)
+		return id;
+	elf_version(EV_CURRENT);
+	elf = elf_begin(fd, ELF_C_READ, NULL);
+	id = build_id_of_elf(elf);
+	elf_end(elf);
+	close(fd);
+	return id;
+}
+
+struct build_id build_id_of_file(const char *path)
+{
+	return read_and_close(open_regular(path));
+}
+
+struct build_id build_id_of_vdso(void)
+{
+	return read_and_close(open_vdso());
+}
+
+struct build_id build_id_of_kernel(void)
+{
+	FILE *notes = fopen("/sys/kernel/notes", "re");
+	struct build_id id = {};
+	char body[1024];
+	Elf64_Nhdr note;
+
+	if (!notes)
+		return id;
+	while (!id.size && fread(&note, sizeof(note), 1, notes) == 1) {
+		size_t name = roundup((size_t)note.n_namesz, 4);
+		size_t size = name + roundup((size_t)note.n_descsz, 4);
+
+		if (size > sizeof(body) || fread(body, 1, size, notes) != size)
+			break;
+		if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof(ELF_NOTE_GNU) &&
+		    !memcmp(body, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU)))
+			id = from_bytes(body + name, note.n_descsz);
+	}
+	fclose(notes);
+	return id;
+}
+
+/* Older files pad every id to 20 bytes with zeros, so the sizes may differ. */
+bool build_id_equal(const struct build_id *a, const struct build_id *b)
+{
+	return !memcmp(a->bytes, b->bytes, sizeof(a->bytes));
+}

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: MIT */
+/* The parts of the perf.data format that <linux/perf_event.h> describes only in words, or not. */
+#ifndef PROFILE_FORMAT_H
+#define PROFILE_FORMAT_H
+
+#include <stdint.h>
+
+#include <linux/perf_event.h>
+
+#define PERF_MAGIC "PERFILE2"
+#define PERF_MAGIC_SWAPPED "2ELIFREP"
+/* A stream that was written to a pipe has only the magic and this size for a header. */
+#define PERF_PIPE_HEADER_SIZE 16
+
+/* The kernel's mapping is named after it and one symbol, whose address stands in the offset. */
+#define KERNEL_OBJECT "[kernel.kallsyms]"
+#define KERNEL_ANCHOR "_text"
+#define KERNEL_PID (-1)
+#define VDSO_OBJECT "[vdso]"
+#define ANONYMOUS_OBJECT "//anon"
+
+/* In an entry of FEATURE_BUILD_IDS: the size field holds. */
+#define MISC_BUILD_ID_SIZE (1U << 15)
+
+struct file_section {
+	uint64_t offset;
+	uint64_t size;
+};
+
+/*
+ * Each entry of attrs is a perf_event_attr and then the section of the event's ids. Straight after
+ * the data comes one section for each bit of features.
+ */
+struct file_header {
+	char magic[8];
+	uint64_t size;
+	uint64_t attr_size;
+	struct file_section attrs;
+	struct file_section data;
+	struct file_section event_types;
+	uint64_t features[4];
+};
+
+enum file_feature {
+	FEATURE_BUILD_IDS = 2,
+	FEATURE_HOSTNAME = 3,
+	FEATURE_OS_RELEASE = 4,
+	FEATURE_VERSION = 5,
+	FEATURE_ARCH = 6,
+	FEATURE_NR_CPUS = 7,
+	FEATURE_COMMAND_LINE = 11,
+	FEATURE_EVENT_NAMES = 12,
+	FEATURE_AUX_TRACE = 18,
+	FEATURE_DIRECTORY = 24,
+	FEATURE_COMPRESSED = 27,
+};
+
+/* As in PERF_RECORD_MMAP2. A size of 0 means that there is none. */
+struct build_id {
+	uint8_t size;
+	uint8_t reserved[3];
+	uint8_t bytes[20];
+};
+
+#endif /* PROFILE_FORMAT_H */

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* The lines of /proc/kallsyms, or of a copy. */
+#ifndef PROFILE_KALLSYMS_H
+#define PROFILE_KALLSYMS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#define KALLSYMS_PATH "/proc/kallsyms"
+
+/* The address is 0 for a reader who may not know it, and the module empty for the kernel proper. */
+struct kallsyms_line {
+	uint64_t address;
+	char type;
+	char name[512];
+	char module[64];
+};
+
+/* Returns false at the end of the file. */
+bool kallsyms_next(FILE *file, struct kallsyms_line *line);
+/* The address of the symbol @name, or 0. */
+uint64_t kallsyms_address(const char *path, const char *name);
+
+#endif /* PROFILE_KALLSYMS_H */

@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: MIT */
+/* A file's samples, summed by what they have in common. */
+#ifndef PROFILE_PROFILE_H
+#define PROFILE_PROFILE_H
+
+#include "reader.h"
+#include "symbols.h"
+
+enum column {
+	COLUMN_COMMAND,
+	COLUMN_PID,
+	COLUMN_TID,
+	COLUMN_OBJECT,
+	COLUMN_SYMBOL,
+	COLUMN_ADDRESS,
+	NR_COLUMNS
+};
+
+/* A name of symbols_name(), which is NULL if unknown, or a number: the column says which. */
+union cell {
+	const char *name;
+	uint64_t number;
+};
+
+/**
+ * struct row - samples of one event that agree in every cell
+ * @samples: how many
+ * @period: the sum of their periods
+ * @latency: the sum of their latencies
+ * @nr_cells: as many as there are columns; for a stack, the command and then each frame
+ * @cells: a stack starts at its root
+ */
+struct row {
+	uint64_t samples;
+	uint64_t period;
+	uint64_t latency;
+	size_t nr_cells;
+	union cell cells[];
+};
+
+/**
+ * struct table - the samples of one event
+ * @name: of the event
+ * @samples: how many
+ * @period: the sum of their periods
+ * @has_latency: some of them have one
+ * @rows: the greatest period first
+ * @nr_rows: how many
+ * @tree: the same, by their cells
+ */
+struct table {
+	const char *name;
+	uint64_t samples;
+	uint64_t period;
+	bool has_latency;
+	struct row **rows;
+	size_t nr_rows;
+	void *tree;
+};
+
+/**
+ * struct profile - set the first two fields and zero the rest
+ * @columns: what tells rows apart
+ * @nr_columns: how many; 0 to sum by call stack
+ * @tables: one for each event
+ * @nr_tables: how many
+ * @lost: records that did not reach the file
+ * @throttles: pauses of the sampling
+ */
+struct profile {
+	enum column columns[NR_COLUMNS];
+	size_t nr_columns;
+	struct table *tables;
+	size_t nr_tables;
+	uint64_t lost;
+	uint64_t throttles;
+};
+
+static inline bool column_is_name(enum column column)
+{
+	return column == COLUMN_COMMAND || column == COLUMN_OBJECT || column == COLUMN_SYMBOL;
+}
+
+/* The profile's names belong to @reader and @symbols. */
+void profile_build(struct profile *profile, const struct reader *reader, struct symbols *symbols);
+void profile_free(struct profile *profile);
+
+/* print.c. @limit is the most rows of each table. */
+
+/* What --sort and JSON call a column. */
+const char *column_name(enum column column);
+void profile_print_text(FILE *file, const struct profile *profile, size_t limit);
+void profile_print_json(FILE *file, const struct profile *profile, size_t limit);
+void profile_print_folded(FILE *file, const struct table *table, size_t limit);
+
+#endif /* PROFILE_PROFILE_H */

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: MIT */
+/* Turns the module's events and records into perf's. */
+#ifndef PROFILE_RECORDER_H
+#define PROFILE_RECORDER_H
+
+#include <sys/stat.h>
+
+#include "writer.h"
+
+#define RECORDER_KNOWN_FILES 512
+
+/* A build id that was read lately, and the state of the file that it came from. */
+struct known_file {
+	dev_t device;
+	ino_t inode;
+	struct timespec changed;
+	struct build_id id;
+};
+
+/**
+ * struct recording - what is sampled
+ * @events: each with its period or rate
+ * @names: one for each event
+ * @nr_events: how many
+ * @family: of the PMU
+ * @max_frames: the depth of call chains, or 0
+ * @data: write data addresses and latencies even for events that are not about them
+ * @argv: the tool's command line
+ */
+struct recording {
+	const struct barepmu_event *events;
+	char *const *names;
+	size_t nr_events;
+	enum barepmu_family family;
+	uint32_t max_frames;
+	bool data;
+	char *const *argv;
+};
+
+struct recorder {
+	struct writer writer;
+	struct recording recording;
+	struct build_id vdso;
+	struct known_file known[RECORDER_KNOWN_FILES];
+};
+
+/* Returns 0 or an errno, like writer_start(). End with writer_flush() and writer_free(). */
+int recorder_start(struct recorder *recorder, int fd, const struct recording *recording);
+/* Describes the running kernel and its modules. Returns whether their addresses were readable. */
+bool recorder_add_kernel(struct recorder *recorder);
+void recorder_add(struct recorder *recorder, const struct barepmu_record *record);
+/* Notes that so many more records were lost, and so many more pauses made, before @time. */
+void recorder_add_losses(struct recorder *recorder, uint64_t time, uint64_t lost,
+			 uint64_t throttles);
+
+#endif /* PROFILE_RECORDER_H */

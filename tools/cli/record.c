@@ -1,0 +1,449 @@
+// SPDX-License-Identifier: MIT
+/* barepmu record: samples into a perf.data file. */
+#include <errno.h>
+#include <inttypes.h>
+
+#include "profile/output.h"
+#include "profile/recorder.h"
+#include "target.h"
+
+#define DEFAULT_EVENT "cycles"
+#define DEFAULT_FREQUENCY 4000
+#define PAGE_BYTES 4096
+/* So that one busy ring starves neither the others nor Ctrl-C. */
+#define RECORDS_PER_TURN 16384
+
+enum {
+	OPTION_CALL_GRAPH = 256
+};
+
+/**
+ * struct record - one run of the subcommand
+ * @list: the events, as typed
+ * @path: of the file
+ * @data: -d
+ * @quiet: -q
+ * @help: -h
+ * @argv: the tool's own command line, for the file's header
+ * @options: of the sets
+ * @events: parsed
+ * @target: what is sampled
+ * @child: the command
+ * @output: the file
+ * @recorder: what writes it
+ * @losses: summed over the sets, as last written to the file
+ */
+struct record {
+	char *list;
+	const char *path;
+	bool data;
+	bool quiet;
+	bool help;
+	char **argv;
+	struct barepmu_options options;
+	struct barepmu_events *events;
+	struct target target;
+	struct child child;
+	struct output output;
+	struct recorder recorder;
+	struct barepmu_read losses;
+};
+
+static const char help[] =
+	"usage: barepmu record [OPTION]... [--] COMMAND [ARGUMENT]...\n"
+	"       barepmu record [OPTION]... {-p PID | -t TID | -a | -C LIST} [-- COMMAND...]\n"
+	"\n"
+	"Samples where events happen, into a file for barepmu report or perf report.\n"
+	"\n"
+	"  -e, --event LIST        what to sample (default: cycles); :p to :ppp ask for precision\n"
+	"  -c, --count PERIOD      take a sample every PERIOD events\n"
+	"  -F, --freq RATE         or RATE samples a second, or max (default: 4000)\n"
+	"  -g                      record call chains, by frame pointer\n"
+	"      --call-graph fp,N   the same, at most N frames deep\n"
+	"  -d, --data              record data addresses and latencies of precise samples\n"
+	"  -o, --output FILE       default: perf.data; an existing file becomes FILE.old\n"
+	"  -m, --mmap-pages SIZE   each ring's size, in pages or such as 4M\n" TARGET_HELP
+	"  -q, --quiet             print no summary\n"
+	"  -h, --help              show this\n"
+	"\n"
+	"Examples:\n"
+	"  barepmu record -g -- ./program && barepmu report\n"
+	"  barepmu record -e branch-misses -c 100003 -o misses.data -- gzip -k file\n"
+	"  sudo barepmu record -e cycles:pp -p 1234 -- sleep 10\n";
+
+static int parse_frequency(struct record *record, const char *text)
+{
+	struct barepmu_error error;
+	struct barepmu_info info;
+
+	if (strcasecmp(text, "max") != 0)
+		return cli_number("--freq", text, 1, UINT64_MAX, &record->options.frequency) ?
+			       0 :
+			       EXIT_USAGE;
+	if (barepmu_get_info(&info, &error))
+		return cli_fail(&error);
+	record->options.frequency = info.max_sample_rate;
+	return 0;
+}
+
+static int parse_call_graph(struct record *record, const char *text)
+{
+	uint64_t depth = BAREPMU_MAX_FRAMES;
+
+	if (strncasecmp(text, "fp", 2) || (text[2] && text[2] != ',')) {
+		cli_error("--call-graph %s: only frame pointers (fp) can be followed", text);
+		cli_hint("build the program with -fno-omit-frame-pointer, and use -g");
+		return EXIT_USAGE;
+	}
+	if (text[2] && !cli_number("the depth of --call-graph", text + 3, 1, depth, &depth))
+		return EXIT_USAGE;
+	record->options.max_frames = depth;
+	return 0;
+}
+
+/* As in perf: pages, or bytes with a suffix, rounded up to a power of two. */
+static int parse_ring(struct record *record, const char *text)
+{
+	static const char suffixes[] = "BbKkMmGg";
+	char *digits = cli_format("%s", text), *suffix = digits + strspn(digits, "0123456789");
+	const char *known = *suffix && !suffix[1] ? strchr(suffixes, *suffix) : NULL;
+	uint64_t unit = known ? 1ULL << 10 * ((known - suffixes) / 2) : PAGE_BYTES, size;
+	bool valid;
+
+	if (known)
+		*suffix = '\0';
+	valid = cli_number("--mmap-pages", digits, 1, (1ULL << 40) / unit, &size);
+	free(digits);
+	if (!valid)
+		return EXIT_USAGE;
+	record->options.ring_pages = 1;
+	while ((uint64_t)record->options.ring_pages * PAGE_BYTES < size * unit)
+		record->options.ring_pages *= 2;
+	return 0;
+}
+
+static int take_option(struct record *record, int key)
+{
+	char *earlier = record->list;
+
+	switch (key) {
+	case 'c':
+		return cli_number("--count", optarg, 1, UINT64_MAX, &record->options.period) ?
+			       0 :
+			       EXIT_USAGE;
+	case 'd':
+		record->data = true;
+		return 0;
+	case 'e':
+		record->list = cli_format("%s%s%s", earlier ?: "", earlier ? "," : "", optarg);
+		free(earlier);
+		return 0;
+	case 'F':
+		return parse_frequency(record, optarg);
+	case 'g':
+		record->options.max_frames = record->options.max_frames ?: BAREPMU_MAX_FRAMES;
+		return 0;
+	case 'h':
+		record->help = true;
+		return 0;
+	case 'm':
+		return parse_ring(record, optarg);
+	case 'o':
+		record->path = optarg;
+		return 0;
+	case 'q':
+		record->quiet = true;
+		return 0;
+	case OPTION_CALL_GRAPH:
+		return parse_call_graph(record, optarg);
+	default:
+		return target_option(&record->target, key, optarg);
+	}
+}
+
+static int parse_options(struct record *record, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "call-graph", required_argument, NULL, OPTION_CALL_GRAPH },
+		{ "count", required_argument, NULL, 'c' },
+		{ "data", no_argument, NULL, 'd' },
+		{ "event", required_argument, NULL, 'e' },
+		{ "freq", required_argument, NULL, 'F' },
+		{ "help", no_argument, NULL, 'h' },
+		{ "mmap-pages", required_argument, NULL, 'm' },
+		{ "output", required_argument, NULL, 'o' },
+		{ "quiet", no_argument, NULL, 'q' },
+		TARGET_OPTIONS,
+		{},
+	};
+	int key, status;
+
+	while ((key = cli_getopt(argc, argv, "+c:de:F:ghm:o:q" TARGET_LETTERS, options)) != -1) {
+		status = take_option(record, key);
+		if (status || record->help)
+			return status;
+	}
+	if (record->options.period && record->options.frequency)
+		return cli_usage("record", "give a period (-c) or a rate (-F), not both");
+	if (!record->options.period && !record->options.frequency)
+		record->options.frequency = DEFAULT_FREQUENCY;
+	return target_check(&record->target, "record", optind < argc);
+}
+
+static int parse_events(struct record *record)
+{
+	struct barepmu_error error;
+
+	record->events = target_events(&record->target, record->list ?: DEFAULT_EVENT,
+				       BAREPMU_PARSE_SAMPLING | BAREPMU_PARSE_SPLIT, &error);
+	if (!record->events)
+		return cli_fail(&error);
+	for (size_t i = 0; i < barepmu_events_count(record->events); i++) {
+		if (barepmu_events_array(record->events)[i].type != BAREPMU_TYPE_SOFTWARE)
+			continue;
+		cli_error("%s cannot be sampled: it is a software event",
+			  barepmu_events_label(record->events, i));
+		cli_hint("count it with barepmu stat; to see where time goes, sample cycles");
+		return EXIT_FAILURE;
+	}
+	return 0;
+}
+
+static int open_sets(struct record *record)
+{
+	struct barepmu_options *options = &record->options;
+	struct target *target = &record->target;
+	struct barepmu_error error;
+	int err = target_open(target, &record->child, record->events, options, &error);
+
+	if (err && error.refusal.reason == BAREPMU_REASON_NEEDS_MULTIPLEX) {
+		options->flags |= BAREPMU_SET_MULTIPLEX;
+		err = target_open(target, &record->child, record->events, options, &error);
+		if (!err)
+			cli_error("the events take turns, so each is sampled only part of the time");
+	}
+	return err ? target_fail(target, &error) : 0;
+}
+
+/* Returns 0 or an errno. */
+static int start_file(struct record *record, const struct barepmu_event *events, char **names)
+{
+	struct barepmu_info info = {};
+	struct recording recording = {
+		.events = events,
+		.names = names,
+		.nr_events = barepmu_events_count(record->events),
+		.max_frames = record->options.max_frames,
+		.data = record->data,
+		.argv = record->argv,
+	};
+	bool kernel = false;
+
+	barepmu_get_info(&info, NULL);
+	recording.family = info.family;
+	if (recorder_start(&record->recorder, record->output.fd, &recording))
+		return record->recorder.writer.error;
+
+	for (size_t i = 0; i < recording.nr_events; i++)
+		kernel |= events[i].flags & BAREPMU_EVENT_KERNEL;
+	if (kernel && !recorder_add_kernel(&record->recorder)) {
+		cli_error("kernel samples will have no symbols: /proc/kallsyms hides addresses");
+		cli_hint("record as root, with the sysctl kernel.kptr_restrict below 2");
+	}
+	return writer_flush(&record->recorder.writer);
+}
+
+/* Returns whether it left records in a ring. */
+static bool drain(struct record *record)
+{
+	bool more = false;
+
+	for (size_t i = 0; i < record->target.nr_sets; i++) {
+		const struct barepmu_record *next;
+		size_t left = RECORDS_PER_TURN;
+
+		for (; left && (next = barepmu_next_record(record->target.sets[i].set)); left--)
+			recorder_add(&record->recorder, next);
+		more |= !left;
+	}
+	return more;
+}
+
+/* Brings the file up to date, with what has been lost so far. */
+static void checkpoint(struct record *record)
+{
+	struct barepmu_value values[BAREPMU_MAX_EVENTS];
+	struct barepmu_read sum = {};
+
+	for (size_t i = 0; i < record->target.nr_sets; i++) {
+		struct barepmu_read detail = { .size = sizeof(detail) };
+		int err = barepmu_read_values(record->target.sets[i].set, values, &detail);
+
+		if (err && err != -EIO) {
+			writer_flush(&record->recorder.writer);
+			return;
+		}
+		sum.status |= detail.status | (err ? BAREPMU_STATUS_INTERFERENCE : 0);
+		sum.missed_threads += detail.missed_threads;
+		sum.setuid_threads += detail.setuid_threads;
+		sum.lost_records += detail.lost_records;
+		sum.throttles += detail.throttles;
+	}
+	recorder_add_losses(&record->recorder, cli_now(),
+			    sum.lost_records - record->losses.lost_records,
+			    sum.throttles - record->losses.throttles);
+	record->losses = sum;
+	writer_flush(&record->recorder.writer);
+}
+
+/* Returns 0, or an exit status after a message. */
+static int sample(struct record *record)
+{
+	const struct writer *writer = &record->recorder.writer;
+	uint64_t deadline = cli_now() + NSEC_PER_SEC;
+	enum target_wake wake;
+	int status;
+
+	do {
+		wake = target_wait(&record->target, &record->child, deadline);
+		drain(record);
+		if (wake == TARGET_DEADLINE) {
+			checkpoint(record);
+			deadline = cli_now() + NSEC_PER_SEC;
+		}
+	} while (wake != TARGET_DONE && !writer->error);
+
+	status = target_stop(&record->target);
+	while (drain(record) && !status)
+		;
+	checkpoint(record);
+	if (!writer->error)
+		return status;
+
+	cli_error("cannot write %s: %s", record->output.path, strerror(writer->error));
+	cli_hint("sampling has stopped; the file holds the first %" PRIu64 " samples",
+		 writer->samples);
+	while (record->child.pid && target_wait(&record->target, &record->child, 0) != TARGET_DONE)
+		drain(record);
+	return EXIT_FAILURE;
+}
+
+static void print_losses(const struct record *record)
+{
+	const struct barepmu_read *losses = &record->losses;
+
+	if (losses->lost_records) {
+		cli_error("%" PRIu64 " records were lost: a ring was full",
+			  (uint64_t)losses->lost_records);
+		cli_hint("sample less often (-c, -F), or make the rings larger (-m)");
+	}
+	if (losses->throttles) {
+		cli_error("sampling was throttled %" PRIu64 " times: the rate was above the limit",
+			  (uint64_t)losses->throttles);
+		cli_hint("sample less often (-c, -F)");
+	}
+	if (losses->missed_threads)
+		cli_error("%u threads could not be followed, and were not sampled",
+			  losses->missed_threads);
+	if (losses->setuid_threads)
+		cli_error("sampling ended in %u threads at a set-uid exec", losses->setuid_threads);
+	for (size_t i = 0; i < record->target.late_cpus.nr; i++)
+		cli_error("CPU %d came online late, and was not sampled from its start",
+			  record->target.late_cpus.ids[i]);
+	if (losses->status & BAREPMU_STATUS_GUEST)
+		cli_error("precise sampling ended in a thread that entered a KVM guest");
+	if (losses->status & BAREPMU_STATUS_INTERFERENCE) {
+		cli_error("something else wrote to the counters, so the samples are wrong");
+		cli_hint("barepmu doctor shows who else uses the PMU");
+	}
+}
+
+static int finish(struct record *record)
+{
+	const struct writer *writer = &record->recorder.writer;
+	bool published = output_publish(&record->output);
+	int status = sample(record);
+
+	print_losses(record);
+	if (!status && !record->quiet)
+		cli_error("wrote %" PRIu64 " samples to %s (%.1f MiB)", writer->samples,
+			  record->output.path,
+			  (double)(writer->header.data.offset + writer->header.data.size) /
+				  (1 << 20));
+	if (!output_close(&record->output) || !published ||
+	    record->losses.status & BAREPMU_STATUS_INTERFERENCE)
+		return EXIT_FAILURE;
+	return status;
+}
+
+/* The sets are open, and the command is held. */
+static int record_to_file(struct record *record)
+{
+	size_t nr = barepmu_events_count(record->events);
+	struct barepmu_event *events = cli_calloc(nr, sizeof(*events));
+	char **names = cli_calloc(nr, sizeof(*names));
+	int err, status = EXIT_FAILURE;
+
+	for (size_t i = 0; i < nr; i++) {
+		names[i] = target_label(&record->target, record->events, i);
+		events[i] = barepmu_events_array(record->events)[i];
+		if (events[i].period)
+			continue;
+		events[i].period = record->options.period ?: record->options.frequency;
+		events[i].flags |= record->options.period ? 0 : BAREPMU_EVENT_FREQUENCY;
+	}
+
+	err = start_file(record, events, names);
+	if (err)
+		cli_error("cannot write %s: %s", record->path, strerror(err));
+	else
+		status = target_start(&record->target, &record->child);
+	if (status)
+		output_discard(&record->output);
+	else
+		status = finish(record);
+
+	writer_free(&record->recorder.writer);
+	for (size_t i = 0; i < nr; i++)
+		free(names[i]);
+	free(names);
+	free(events);
+	return status;
+}
+
+static int run(struct record *record, char **command)
+{
+	int status = parse_events(record);
+
+	if (!status && child_watch_signals() < 0)
+		status = EXIT_FAILURE;
+	if (!status && *command)
+		status = child_fork(&record->child, command);
+	status = status ?: open_sets(record);
+	if (!status && !output_create(&record->output, record->path))
+		status = EXIT_FAILURE;
+	status = status ?: record_to_file(record);
+	child_abandon(&record->child);
+	return status;
+}
+
+int cmd_record(int argc, char **argv)
+{
+	struct record record = { .path = "perf.data" };
+	int status = parse_options(&record, argc, argv);
+
+	record.argv = cli_calloc(argc + 2, sizeof(*argv));
+	record.argv[0] = program_invocation_name;
+	memcpy(record.argv + 1, argv, argc * sizeof(*argv));
+
+	if (record.help)
+		fputs(help, stdout);
+	else if (!status)
+		status = run(&record, argv + optind);
+
+	target_free(&record.target);
+	barepmu_events_free(record.events);
+	free(record.argv);
+	free(record.list);
+	return status ?: child_pass_status(&record.child);
+}
