@@ -36,11 +36,6 @@ static bool is_load_latency(const struct recording *recording, const struct bare
 	       (code == LOAD_LATENCY || code == LOAD_LATENCY_NEHALEM);
 }
 
-static bool has_data(const struct recording *recording, const struct barepmu_event *event)
-{
-	return recording->data || is_load_latency(recording, event);
-}
-
 static struct perf_event_attr describe(const struct recording *recording,
 				       const struct barepmu_event *event)
 {
@@ -72,7 +67,7 @@ static struct perf_event_attr describe(const struct recording *recording,
 		attr.precise_ip = event->flags & BAREPMU_EVENT_PRECISE_DIST ? 3 : 1;
 	if (recording->max_frames)
 		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
-	if (has_data(recording, event))
+	if (recording->data)
 		attr.sample_type |= DATA_FIELDS;
 	return attr;
 }
@@ -83,8 +78,11 @@ int recorder_start(struct recorder *recorder, int fd, const struct recording *re
 	int err;
 
 	*recorder = (struct recorder){ .recording = *recording, .vdso = build_id_of_vdso() };
+	/* perf script shows a field only if every event has it. */
+	for (size_t i = 0; i < recording->nr_events; i++)
+		recorder->recording.data |= is_load_latency(recording, &recording->events[i]);
 	for (size_t i = 0; i < recording->nr_events; i++) {
-		events[i].attr = describe(recording, &recording->events[i]);
+		events[i].attr = describe(&recorder->recording, &recording->events[i]);
 		events[i].name = recording->names[i];
 	}
 	err = writer_start(&recorder->writer, fd, events, recording->nr_events, recording->argv);
@@ -151,7 +149,6 @@ static void add_sample(struct recorder *recorder, const struct barepmu_record_sa
 	const struct barepmu_event *event = &recording->events[record->event];
 	uint16_t misc = record->flags & BAREPMU_RECORD_KERNEL ? PERF_RECORD_MISC_KERNEL :
 								PERF_RECORD_MISC_USER;
-	bool data = has_data(recording, event);
 	struct bytes *out;
 
 	if (record->flags & BAREPMU_RECORD_EXACT)
@@ -161,13 +158,13 @@ static void add_sample(struct recorder *recorder, const struct barepmu_record_sa
 	bytes_put64(out, sample->ip);
 	put_thread(out, record);
 	bytes_put64(out, record->time);
-	if (data)
+	if (recording->data)
 		bytes_put64(out, sample->address);
 	bytes_put64(out, record->cpu);
 	bytes_put64(out, sample->period);
 	if (recording->max_frames)
 		put_frames(out, sample);
-	if (data) {
+	if (recording->data) {
 		bytes_put64(out, sample->latency);
 		bytes_put64(out, data_source(is_load_latency(recording, event), sample->source));
 	}

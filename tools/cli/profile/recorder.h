@@ -24,7 +24,7 @@ struct known_file {
  * @nr_events: how many
  * @family: of the PMU
  * @max_frames: the depth of call chains, or 0
- * @data: write data addresses and latencies even for events that are not about them
+ * @data: write data addresses and latencies; a load-latency event implies it
  * @argv: the tool's command line
  */
 struct recording {
