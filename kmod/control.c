@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Starting, stopping, resetting and reading a set. */
+#include "core.h"
+
+/*
+ * Children are appended while their parent is held, and copy its state. So a walk either changes
+ * the parent first, or goes on to find the child.
+ */
+#define for_each_member(ctx, set) \
+	list_for_each_entry_rcu(ctx, &(set)->contexts, set_link, lockdep_is_held(&(set)->mutex))
+
+static int lock_set(struct bpmu_set *set)
+{
+	mutex_lock(&set->mutex);
+	if (!set->dead)
+		return 0;
+	mutex_unlock(&set->mutex);
+	return -ENODEV;
+}
+
+static void change_members(struct bpmu_set *set, bpmu_fn *fn)
+{
+	struct bpmu_context *ctx;
+
+	for_each_member(ctx, set) {
+		bpmu_change(ctx, fn, NULL);
+		cond_resched();
+	}
+}
+
+static noinline int change_many(struct bpmu_set *set, bpmu_fn *fn)
+{
+	int err = lock_set(set);
+
+	if (err)
+		return err;
+	change_members(set, fn);
+	mutex_unlock(&set->mutex);
+	return 0;
+}
+
+/* The first context outlives every call, so a set that has no other needs no mutex. */
+static int change_all(struct bpmu_set *set, bpmu_fn *fn)
+{
+	if (set->many)
+		return change_many(set, fn);
+	bpmu_change(set->first, fn, NULL);
+	return 0;
+}
+
+static void set_started(struct bpmu_context *ctx, bool started)
+{
+	ctx->started = started;
+	ctx->start_at_exec = false;
+	if (bpmu_multiplexed(ctx->set))
+		ctx->target->stale = true;
+}
+
+static void start(struct bpmu_context *ctx, void *unused)
+{
+	set_started(ctx, ctx->attached);
+}
+
+static void stop(struct bpmu_context *ctx, void *unused)
+{
+	set_started(ctx, false);
+}
+
+int bpmu_set_start(struct bpmu_set *set)
+{
+	return change_all(set, start);
+}
+
+int bpmu_set_stop(struct bpmu_set *set)
+{
+	int err = change_all(set, stop);
+
+	if (unlikely(set->maps))
+		bpmu_maps_flush(set->maps);
+	return err;
+}
+
+static void reset(struct bpmu_context *ctx, void *unused)
+{
+	unsigned int i;
+
+	ctx->time_enabled = 0;
+	ctx->status &= ~BAREPMU_STATUS_INTERFERENCE;
+	for (i = 0; i < ctx->nr; i++) {
+		struct bpmu_count *count = &ctx->counts[i];
+
+		count->value = 0;
+		count->missed = 0;
+		count->sampled_at = 0;
+		count->left = count->period;
+	}
+	if (ctx->page && !ctx->attached)
+		bpmu_publish(ctx, 0);
+}
+
+int bpmu_set_reset(struct bpmu_set *set)
+{
+	int err = lock_set(set);
+
+	if (err)
+		return err;
+	change_members(set, reset);
+	memset(set->retired, 0, set->nr_events * sizeof(*set->retired));
+	set->retired_detail.status &= ~BAREPMU_STATUS_INTERFERENCE;
+	mutex_unlock(&set->mutex);
+	return 0;
+}
+
+static void rearrange(struct bpmu_context *ctx, void *unused)
+{
+	ctx->target->stale = true;
+}
+
+void bpmu_set_rearrange(struct bpmu_set *set)
+{
+	change_many(set, rearrange);
+}
+
+/* Add a context's counts to @values and @detail. It must be held, or detached. */
+void bpmu_context_sum(struct bpmu_context *ctx, struct barepmu_value *values,
+		      struct barepmu_read *detail)
+{
+	const struct bpmu_count *count = ctx->counts, *end = count + ctx->nr;
+	u64 time = ctx->time_enabled;
+
+	do {
+		values->count += count->value;
+		values->time_enabled += time;
+		values->time_running += time - count->missed;
+		values++;
+	} while (++count < end);
+	detail->status |= ctx->status | (ctx->started ? BAREPMU_STATUS_STARTED : 0);
+	detail->switches += ctx->switches;
+	detail->migrations += ctx->migrations;
+}
+
+struct sum {
+	struct barepmu_value *values;
+	struct barepmu_read *detail;
+	struct barepmu_thread *thread;
+};
+
+static void add(struct bpmu_context *ctx, void *arg)
+{
+	struct sum *sum = arg;
+
+	if (ctx->started)
+		bpmu_refresh(ctx->target);
+	bpmu_context_sum(ctx, sum->values, sum->detail);
+}
+
+static noinline int add_many(struct bpmu_set *set, struct sum *sum)
+{
+	struct bpmu_context *ctx;
+	int err = lock_set(set);
+
+	if (err)
+		return err;
+	memcpy(sum->values, set->retired, set->nr_events * sizeof(*set->retired));
+	sum->detail->status = set->retired_detail.status;
+	sum->detail->switches = set->retired_detail.switches;
+	sum->detail->migrations = set->retired_detail.migrations;
+	for_each_member(ctx, set) {
+		bpmu_hold(ctx, add, sum);
+		cond_resched();
+	}
+	mutex_unlock(&set->mutex);
+	return 0;
+}
+
+/* @values and the results in @detail must be zero. */
+int bpmu_set_read(struct bpmu_set *set, struct barepmu_value *values, struct barepmu_read *detail)
+{
+	struct sum sum = { .values = values, .detail = detail };
+	/* First, so that an ended set's counts are final. */
+	bool ended = !atomic_read_acquire(&set->nr_attached);
+	int err = 0;
+
+	if (set->many && !(detail->flags & BAREPMU_READ_TARGET_ONLY))
+		err = add_many(set, &sum);
+	else
+		bpmu_hold(set->first, add, &sum);
+	if (ended)
+		detail->status |= BAREPMU_STATUS_ENDED;
+	detail->missed_threads = atomic_read(&set->missed_threads);
+	detail->setuid_threads = atomic_read(&set->setuid_threads);
+	detail->lost_records = atomic64_read(&set->lost_records);
+	detail->throttles = atomic64_read(&set->throttles);
+	return err;
+}
+
+static void add_thread(struct bpmu_context *ctx, void *arg)
+{
+	struct task_struct *task = ctx->target->task;
+	struct sum *sum = arg;
+
+	add(ctx, sum);
+	*sum->thread = ctx->thread;
+	if (!ctx->attached)
+		sum->thread->flags = BAREPMU_THREAD_EXITED;
+	else if (task)
+		strscpy_pad(sum->thread->comm, task->comm, sizeof(sum->thread->comm));
+}
+
+/* Both arrays must be zero. Returns the number of threads, even if it is above @capacity. */
+int bpmu_set_threads(struct bpmu_set *set, struct barepmu_thread *threads,
+		     struct barepmu_value *values, unsigned int capacity)
+{
+	struct barepmu_read detail = {};
+	struct sum sum = { .detail = &detail };
+	struct bpmu_context *ctx;
+	unsigned int nr = 0;
+	int err = lock_set(set);
+
+	if (err)
+		return err;
+	for_each_member(ctx, set) {
+		if (nr < capacity) {
+			sum.thread = &threads[nr];
+			sum.values = &values[nr * set->nr_events];
+			bpmu_hold(ctx, add_thread, &sum);
+		}
+		nr++;
+		cond_resched();
+	}
+	if (set->any_retired && nr < capacity) {
+		threads[nr].flags = BAREPMU_THREAD_EXITED;
+		memcpy(&values[nr * set->nr_events], set->retired, set->nr_events * sizeof(*values));
+	}
+	nr += set->any_retired;
+	mutex_unlock(&set->mutex);
+	return nr;
+}

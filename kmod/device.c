@@ -1,0 +1,383 @@
+// SPDX-License-Identifier: GPL-2.0
+/* /dev/barepmu: copying to and from user space. No lock is held while it does. */
+#include <linux/fs.h>
+#include <linux/miscdevice.h>
+#include <linux/mm.h>
+#include <linux/module.h>
+#include <linux/pid.h>
+#include <linux/pid_namespace.h>
+#include <linux/poll.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "core.h"
+
+/* A read of up to this many events needs no allocation. */
+#define STACK_VALUES 16
+
+/* NULL before the file is configured, and after its set is destroyed. */
+static struct bpmu_set *set_of(struct file *file)
+{
+	/* Pairs with the cmpxchg in configure(). */
+	struct bpmu_set *set = smp_load_acquire(&file->private_data);
+
+	return set && !READ_ONCE(set->dead) ? set : NULL;
+}
+
+/* Every structure starts with its size. None has grown yet, so none may be shorter than ours. */
+static __always_inline int copy_in(void *to, size_t known, const void __user *from)
+{
+	u32 size;
+
+	if (get_user(size, (const u32 __user *)from))
+		return -EFAULT;
+	if (size < known)
+		return -EINVAL;
+	if (size > PAGE_SIZE)
+		return -E2BIG;
+	return copy_struct_from_user(to, known, from, size);
+}
+
+static __always_inline int copy_out(void __user *to, const void *from, size_t size)
+{
+	return copy_to_user(to, from, size) ? -EFAULT : 0;
+}
+
+/* Sets know their opener by its global id. One that the caller cannot see becomes 0. */
+static pid_t local_pid(pid_t global)
+{
+	pid_t local;
+
+	rcu_read_lock();
+	local = pid_vnr(find_pid_ns(global, &init_pid_ns));
+	rcu_read_unlock();
+	return local;
+}
+
+static noinline int get_info(void __user *arg)
+{
+	const struct bpmu_model *model = &bpmu_model;
+	struct barepmu_info info;
+	unsigned int kind;
+	int err;
+
+	err = copy_in(&info, sizeof(info), arg);
+	if (err)
+		return err;
+	if (info.reserved)
+		return -EINVAL;
+	info = (struct barepmu_info){
+		.size = info.size,
+		.abi_version = BAREPMU_ABI_VERSION,
+		.features = model->features | BAREPMU_FEATURE_INHERIT | BAREPMU_FEATURE_MULTIPLEX,
+		.family = model->family,
+		.version = model->version,
+		.width = model->width,
+		.pebs_format = model->pebs_format,
+		.min_period = BPMU_MIN_PERIOD,
+		.max_sample_rate = BPMU_MAX_SAMPLE_RATE,
+		.max_ring_pages = BPMU_MAX_RING_PAGES,
+		.max_sets_per_thread = BPMU_MAX_SETS_PER_THREAD,
+		.max_sets_per_user = BPMU_MAX_SETS_PER_USER,
+		.max_pages_per_user = BPMU_MAX_PAGES_PER_USER,
+	};
+	if (model->family != BAREPMU_FAMILY_NONE) {
+		info.features |= BAREPMU_FEATURE_SAMPLING;
+		for (kind = 0; kind < model->nr_kinds; kind++)
+			info.counters[model->kinds[kind].core_type] |= model->kinds[kind].counters;
+	}
+
+	err = mutex_lock_killable(&bpmu_mutex);
+	if (err)
+		return err;
+	bpmu_machine_report(&info);
+	mutex_unlock(&bpmu_mutex);
+	info.holder_pid = local_pid(info.holder_pid);
+	return copy_out(arg, &info, sizeof(info));
+}
+
+static int get_events(struct bpmu_set *set, struct barepmu_config *config)
+{
+	const char __user *from = u64_to_user_ptr(config->events);
+	unsigned int i;
+	int err = 0;
+
+	for (i = 0; !err && i < set->nr_events; i++, from += config->event_size)
+		err = copy_struct_from_user(&set->events[i].request, sizeof(struct barepmu_event),
+					    from, config->event_size);
+	if (err == -E2BIG) {
+		bpmu_blame(&config->refusal, i - 1);
+		err = bpmu_refuse(&config->refusal, BAREPMU_REASON_MALFORMED, 0);
+	}
+	return err;
+}
+
+static int put_placements(struct bpmu_set *set, struct barepmu_placement __user *to)
+{
+	struct barepmu_placement placement;
+	unsigned int i;
+	int err = 0;
+
+	for (i = 0; to && !err && i < set->nr_events; i++) {
+		bpmu_describe_placement(set, i, &placement);
+		err = copy_out(&to[i], &placement, sizeof(placement));
+	}
+	return err;
+}
+
+static struct bpmu_set *make_set(struct file *file, struct barepmu_config *config)
+{
+	struct barepmu_refusal *why = &config->refusal;
+	struct bpmu_set *set;
+	int err;
+
+	if (READ_ONCE(file->private_data))
+		return ERR_PTR(bpmu_refuse(why, BAREPMU_REASON_CONFIGURED, 0));
+	if (config->nr_events > BAREPMU_MAX_EVENTS)
+		return ERR_PTR(bpmu_refuse(why, BAREPMU_REASON_TOO_MANY_EVENTS, BAREPMU_MAX_EVENTS));
+	if (!config->nr_events || config->event_size < sizeof(struct barepmu_event) ||
+	    config->event_size > PAGE_SIZE)
+		return ERR_PTR(bpmu_refuse(why, BAREPMU_REASON_MALFORMED, 0));
+
+	set = bpmu_set_alloc(config->nr_events);
+	if (!set)
+		return ERR_PTR(-ENOMEM);
+	err = get_events(set, config);
+	if (!err)
+		err = bpmu_set_open(set, config);
+	if (!err)
+		err = put_placements(set, u64_to_user_ptr(config->placements));
+	if (err) {
+		bpmu_set_free(set);
+		return ERR_PTR(err);
+	}
+	config->page_length = set->page_length;
+	return set;
+}
+
+static noinline int configure(struct file *file, void __user *arg)
+{
+	struct barepmu_config config;
+	struct bpmu_set *set;
+	int err;
+
+	err = copy_in(&config, sizeof(config), arg);
+	if (err)
+		return err;
+	memset(&config.refusal, 0, sizeof(config.refusal));
+	set = make_set(file, &config);
+	config.refusal.pid = local_pid(config.refusal.pid);
+	err = copy_out(arg, &config, sizeof(config));
+	if (IS_ERR(set))
+		return PTR_ERR(set);
+
+	if (!err && !(config.flags & BAREPMU_SET_DRY_RUN)) {
+		if (!cmpxchg(&file->private_data, NULL, set))
+			return 0;
+		err = -EBUSY;
+	}
+	bpmu_set_free(set);
+	return err;
+}
+
+static __always_inline int read_values(struct bpmu_set *set, void __user *to,
+				       struct barepmu_read *detail)
+{
+	struct barepmu_value stack[STACK_VALUES] __uninitialized;
+	size_t size = set->nr_events * sizeof(*stack);
+	struct barepmu_value *values = stack;
+	int err;
+
+	if (unlikely(size > sizeof(stack))) {
+		values = kmalloc(size, GFP_KERNEL);
+		if (!values)
+			return -ENOMEM;
+	}
+	memset(values, 0, size);
+	err = bpmu_set_read(set, values, detail) ?: copy_out(to, values, size);
+	if (unlikely(values != stack))
+		kfree(values);
+	return err;
+}
+
+static noinline int read_set(struct bpmu_set *set, void __user *arg)
+{
+	struct barepmu_read detail;
+	int err;
+
+	err = copy_in(&detail, sizeof(detail), arg);
+	if (err)
+		return err;
+	if (detail.flags & ~BAREPMU_READ_TARGET_ONLY)
+		return -EINVAL;
+	if (detail.nr_values < set->nr_events)
+		return -ENOSPC;
+	memset_startat(&detail, 0, status);
+	return read_values(set, u64_to_user_ptr(detail.values), &detail) ?:
+		       copy_out(arg, &detail, sizeof(detail));
+}
+
+static noinline int read_threads(struct bpmu_set *set, void __user *arg)
+{
+	struct barepmu_thread *threads;
+	struct barepmu_threads request;
+	struct barepmu_value *values;
+	size_t row = set->nr_events * sizeof(*values);
+	unsigned int room;
+	int err, nr;
+
+	err = copy_in(&request, sizeof(request), arg);
+	if (err)
+		return err;
+	if (request.flags)
+		return -EINVAL;
+	/* Allocate for what there is, not for what the caller claims to have room for. */
+	nr = bpmu_set_threads(set, NULL, NULL, 0);
+	do {
+		if (nr < 0)
+			return nr;
+		room = min_t(unsigned int, request.capacity, nr + nr / 4 + 8);
+		threads = kvcalloc(room, sizeof(*threads), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+		values = kvcalloc(room, row, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+		nr = threads && values ? bpmu_set_threads(set, threads, values, room) : -ENOMEM;
+		if (nr >= 0) {
+			size_t written = min_t(unsigned int, nr, room);
+
+			err = copy_out(u64_to_user_ptr(request.threads), threads,
+				       written * sizeof(*threads)) ?:
+				      copy_out(u64_to_user_ptr(request.values), values,
+					       written * row);
+		}
+		kvfree(threads);
+		kvfree(values);
+	} while (!err && (nr < 0 || (nr > room && room < request.capacity)));
+
+	request.nr_threads = nr;
+	return err ?: copy_out(arg, &request, sizeof(request));
+}
+
+static long device_ioctl(struct file *file, unsigned int command, unsigned long arg)
+{
+	struct bpmu_set *set = set_of(file);
+
+	if (likely(set && !arg)) {
+		if (command == BAREPMU_IOC_START)
+			return bpmu_set_start(set);
+		if (command == BAREPMU_IOC_STOP)
+			return bpmu_set_stop(set);
+	}
+
+	switch (command) {
+	case BAREPMU_IOC_READ:
+		return set ? read_set(set, (void __user *)arg) : -ENODEV;
+	case BAREPMU_IOC_THREADS:
+		return set ? read_threads(set, (void __user *)arg) : -ENODEV;
+	case BAREPMU_IOC_INFO:
+		return get_info((void __user *)arg);
+	case BAREPMU_IOC_CONFIGURE:
+		return configure(file, (void __user *)arg);
+	case BAREPMU_IOC_START ... BAREPMU_IOC_DESTROY:
+		break;
+	default:
+		return -ENOTTY;
+	}
+
+	if (!set)
+		return -ENODEV;
+	if (arg)
+		return -EINVAL;
+	if (command == BAREPMU_IOC_RESET)
+		return bpmu_set_reset(set);
+	bpmu_set_destroy(set);
+	return 0;
+}
+
+static ssize_t device_read(struct file *file, char __user *to, size_t room, loff_t *position)
+{
+	struct bpmu_set *set = set_of(file);
+	struct barepmu_read detail = {};
+	size_t size;
+	int err;
+
+	if (!set)
+		return -ENODEV;
+	size = set->nr_events * sizeof(struct barepmu_value);
+	if (room < size)
+		return -ENOSPC;
+	err = read_values(set, to, &detail);
+	if (err)
+		return err;
+	return detail.status & BAREPMU_STATUS_INTERFERENCE ? -EIO : size;
+}
+
+static int device_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	struct bpmu_set *set = set_of(file);
+
+	if (!set)
+		return -ENODEV;
+	if (!(vma->vm_flags & VM_MAYSHARE) || vma->vm_flags & VM_EXEC)
+		return -EINVAL;
+	vm_flags_clear(vma, VM_MAYEXEC);
+	/* VM_IO keeps madvise() from undoing VM_DONTCOPY. */
+	vm_flags_set(vma, VM_DONTCOPY | VM_IO);
+	if (vma->vm_pgoff == BAREPMU_MMAP_PAGE)
+		return bpmu_page_mmap(set, vma);
+	if (vma->vm_pgoff == BAREPMU_MMAP_RING >> PAGE_SHIFT && set->ring)
+		return bpmu_ring_mmap(set->ring, vma);
+	return -EINVAL;
+}
+
+static __poll_t device_poll(struct file *file, poll_table *wait)
+{
+	struct bpmu_set *set = set_of(file);
+	__poll_t events = 0;
+
+	if (!set)
+		return EPOLLHUP;
+	poll_wait(file, &set->waiters, wait);
+	if (set->ring && bpmu_ring_ready(set->ring))
+		events |= EPOLLIN | EPOLLRDNORM;
+	if (!atomic_read(&set->nr_attached))
+		events |= EPOLLHUP;
+	return events;
+}
+
+static int device_fasync(int fd, struct file *file, int on)
+{
+	/* A destroyed set too, since closing the file takes it off the list. */
+	struct bpmu_set *set = smp_load_acquire(&file->private_data);
+
+	return set ? fasync_helper(fd, file, on, &set->fasync) : -ENODEV;
+}
+
+static int device_open(struct inode *inode, struct file *file)
+{
+	file->private_data = NULL;
+	return stream_open(inode, file);
+}
+
+static int device_release(struct inode *inode, struct file *file)
+{
+	if (file->private_data)
+		bpmu_set_free(file->private_data);
+	return 0;
+}
+
+static const struct file_operations operations = {
+	.owner = THIS_MODULE,
+	.open = device_open,
+	.release = device_release,
+	.unlocked_ioctl = device_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+	.read = device_read,
+	.mmap = device_mmap,
+	.poll = device_poll,
+	.fasync = device_fasync,
+};
+
+struct miscdevice bpmu_device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = "barepmu",
+	.fops = &operations,
+};

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Telling the reader what a sampled process has mapped. The kernel offers modules no hook in mmap,
+ * so a sample checks whether its address space looks new. If so it takes a reference, which keeps
+ * the mappings even past the process's exit, and a worker lists them.
+ */
+#include <linux/fs.h>
+#include <linux/hash.h>
+#include <linux/jhash.h>
+#include <linux/mm.h>
+#include <linux/sched/mm.h>
+#include <linux/slab.h>
+
+#include "core.h"
+
+#define PROCESS_BITS 7
+#define NR_REQUESTS 32
+/* One library can replace another of the same size, so look again every 2^27 ns regardless. */
+#define EPOCH_SHIFT 27
+
+struct request {
+	struct mm_struct *mm; /* NULL until the rest is filled in */
+	struct barepmu_record sample;
+};
+
+struct bpmu_maps {
+	struct bpmu_set *set;
+	struct irq_work kick;
+	struct work_struct work;
+	unsigned long busy; /* a bit for each request */
+	struct request requests[NR_REQUESTS];
+	/* Caches by process. A collision or a race only repeats a listing. */
+	u32 looks[1 << PROCESS_BITS];
+	u32 listings[1 << PROCESS_BITS];
+	/* The worker's. */
+	char path[PATH_MAX];
+	u64 record[(sizeof(struct barepmu_record_map) + PATH_MAX) / 8];
+};
+
+static unsigned int slot_of(const struct mm_struct *mm)
+{
+	return hash_64(mm->context.ctx_id, PROCESS_BITS);
+}
+
+/* For a sample of the current task. Safe in NMI context. */
+void bpmu_maps_request(struct bpmu_maps *maps, const struct barepmu_record *sample)
+{
+	struct mm_struct *mm = current->mm;
+	unsigned int i;
+	u32 look;
+
+	if (!mm || current->flags & PF_KTHREAD || current->in_execve)
+		return;
+	look = jhash_3words(mm->context.ctx_id, READ_ONCE(mm->exec_vm), sample->time >> EPOCH_SHIFT,
+			    sample->pid);
+	if (likely(READ_ONCE(maps->looks[slot_of(mm)]) == look))
+		return;
+
+	/* With no request free, the next sample tries again. */
+	for (i = 0; i < NR_REQUESTS; i++) {
+		if (test_and_set_bit_lock(i, &maps->busy))
+			continue;
+		WRITE_ONCE(maps->looks[slot_of(mm)], look);
+		mmget(mm);
+		maps->requests[i].sample = *sample;
+		/* Pairs with the acquire in oldest_request(). */
+		smp_store_release(&maps->requests[i].mm, mm);
+		irq_work_queue(&maps->kick);
+		return;
+	}
+}
+
+static u32 digest(struct mm_struct *mm, pid_t pid)
+{
+	u32 sum = jhash_2words(mm->context.ctx_id, pid, 0);
+	VMA_ITERATOR(iterator, mm, 0);
+	struct vm_area_struct *vma;
+
+	for_each_vma(iterator, vma) {
+		u64 facts[] = { vma->vm_start, vma->vm_end, vma->vm_pgoff,
+				vma->vm_file ? file_inode(vma->vm_file)->i_ino : 0 };
+
+		if (vma->vm_flags & VM_EXEC)
+			sum = jhash(facts, sizeof(facts), sum);
+	}
+	return sum;
+}
+
+static bool write_mapping(struct bpmu_maps *maps, struct vm_area_struct *vma,
+			  const struct barepmu_record *sample)
+{
+	struct barepmu_record_map *map = (void *)maps->record;
+	const char *path = "";
+	size_t length;
+	bool written;
+
+	*map = (struct barepmu_record_map){
+		.header = { .type = BAREPMU_RECORD_MAP,
+			    .time = sample->time - 1,
+			    .pid = sample->pid,
+			    .tid = sample->tid,
+			    .cpu = sample->cpu },
+		.start = vma->vm_start,
+		.length = vma->vm_end - vma->vm_start,
+	};
+	if (vma->vm_file) {
+		struct inode *inode = file_inode(vma->vm_file);
+
+		map->file_offset = (u64)vma->vm_pgoff << PAGE_SHIFT;
+		map->inode = inode->i_ino;
+		map->major = MAJOR(inode->i_sb->s_dev);
+		map->minor = MINOR(inode->i_sb->s_dev);
+		path = d_path(file_user_path(vma->vm_file), maps->path, sizeof(maps->path));
+		if (IS_ERR(path))
+			path = "";
+	} else if (vma->vm_start == (unsigned long)vma->vm_mm->context.vdso) {
+		path = "[vdso]";
+	}
+	length = round_up(strlen(path) + 1, 8);
+	strscpy_pad(map->path, path, length);
+	map->header.size = sizeof(*map) + length;
+
+	preempt_disable();
+	written = bpmu_ring_write(maps->set, &map->header);
+	preempt_enable();
+	return written;
+}
+
+static void list_mappings(struct bpmu_maps *maps, struct mm_struct *mm,
+			  const struct barepmu_record *sample)
+{
+	u32 *listing = &maps->listings[slot_of(mm)];
+	VMA_ITERATOR(iterator, mm, 0);
+	struct vm_area_struct *vma;
+	u32 sum;
+
+	mmap_read_lock(mm);
+	sum = digest(mm, sample->pid);
+	if (*listing != sum) {
+		*listing = sum;
+		for_each_vma(iterator, vma) {
+			if (vma->vm_flags & VM_EXEC && !write_mapping(maps, vma, sample)) {
+				/* The ring is full. Try again in the next epoch. */
+				*listing = 0;
+				break;
+			}
+		}
+	}
+	mmap_read_unlock(mm);
+}
+
+/* A listing gets the time of its request, so an older request must not find it already made. */
+static struct request *oldest_request(struct bpmu_maps *maps)
+{
+	struct request *request, *oldest = NULL;
+
+	for (request = maps->requests; request < maps->requests + NR_REQUESTS; request++)
+		/* Pairs with the release in bpmu_maps_request(). */
+		if (smp_load_acquire(&request->mm) &&
+		    (!oldest || request->sample.time < oldest->sample.time))
+			oldest = request;
+	return oldest;
+}
+
+static void serve(struct work_struct *work)
+{
+	struct bpmu_maps *maps = container_of(work, struct bpmu_maps, work);
+	struct request *request;
+
+	while ((request = oldest_request(maps))) {
+		list_mappings(maps, request->mm, &request->sample);
+		mmput(request->mm);
+		request->mm = NULL;
+		clear_bit_unlock(request - maps->requests, &maps->busy);
+		cond_resched();
+	}
+}
+
+static void kick(struct irq_work *work)
+{
+	queue_work(system_dfl_wq, &container_of(work, struct bpmu_maps, kick)->work);
+}
+
+int bpmu_maps_alloc(struct bpmu_set *set)
+{
+	struct bpmu_maps *maps = kzalloc(sizeof(*maps), GFP_KERNEL_ACCOUNT);
+
+	if (!maps)
+		return -ENOMEM;
+	maps->set = set;
+	init_irq_work(&maps->kick, kick);
+	INIT_WORK(&maps->work, serve);
+	set->maps = maps;
+	return 0;
+}
+
+/* Wait for the listings of all samples taken so far. */
+void bpmu_maps_flush(struct bpmu_maps *maps)
+{
+	irq_work_sync(&maps->kick);
+	flush_work(&maps->work);
+}

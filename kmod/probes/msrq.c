@@ -1,0 +1,7 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <asm/msr.h>
+
+static void __maybe_unused probe(u64 *value)
+{
+	rdmsrq_safe(0, value);
+}

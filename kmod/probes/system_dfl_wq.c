@@ -1,0 +1,7 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/workqueue.h>
+
+static void __maybe_unused probe(struct work_struct *work)
+{
+	queue_work(system_dfl_wq, work);
+}

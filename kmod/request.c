@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Checking what user space asked for. Nothing here touches the hardware. */
+#include <linux/log2.h>
+
+#include "core.h"
+
+#define SET_FLAGS                                                                  \
+	(BAREPMU_SET_INHERIT | BAREPMU_SET_START_AT_EXEC | BAREPMU_SET_MULTIPLEX | \
+	 BAREPMU_SET_KEEP_THREADS | BAREPMU_SET_DRY_RUN)
+#define MODES (BAREPMU_EVENT_USER | BAREPMU_EVENT_KERNEL)
+#define PRECISION (BAREPMU_EVENT_PRECISE | BAREPMU_EVENT_PRECISE_DIST)
+#define EVENT_FLAGS (MODES | PRECISION | BAREPMU_EVENT_FREQUENCY | BAREPMU_EVENT_CASCADE)
+
+static int errno_of(enum barepmu_reason reason)
+{
+	switch (reason) {
+	case BAREPMU_REASON_TOO_MANY_EVENTS:
+		return E2BIG;
+	case BAREPMU_REASON_NO_PMU ... BAREPMU_REASON_CPU_OFFLINE:
+		return ENODEV;
+	case BAREPMU_REASON_UNSUPPORTED_EVENT ... BAREPMU_REASON_MICROCODE:
+		return EOPNOTSUPP;
+	case BAREPMU_REASON_NEEDS_MULTIPLEX:
+	case BAREPMU_REASON_NO_COUNTER ... BAREPMU_REASON_SHARED_REGISTER:
+		return ENOSPC;
+	case BAREPMU_REASON_PERF_HOLDS_PMU ... BAREPMU_REASON_CONFIGURED:
+		return EBUSY;
+	case BAREPMU_REASON_KERNEL_MODE ... BAREPMU_REASON_LOCKDOWN:
+		return EACCES;
+	case BAREPMU_REASON_NO_TASK:
+		return ESRCH;
+	case BAREPMU_REASON_SETS_PER_THREAD ... BAREPMU_REASON_PAGES_PER_USER:
+		return EDQUOT;
+	default:
+		return EINVAL;
+	}
+}
+
+/* Returns the negative errno that goes with the reason. */
+int bpmu_refuse(struct barepmu_refusal *why, enum barepmu_reason reason, u64 value)
+{
+	why->reason = reason;
+	why->value = value;
+	return -errno_of(reason);
+}
+
+void bpmu_blame(struct barepmu_refusal *why, unsigned int event)
+{
+	why->events[event / 64] |= BIT_ULL(event % 64);
+}
+
+static bool well_formed(const struct barepmu_event *request, unsigned int last_group)
+{
+	unsigned int used = request->core_types ?: 1, i;
+
+	if (request->flags & ~EVENT_FLAGS || request->core_types >> BAREPMU_MAX_CORE_TYPES)
+		return false;
+	if (request->group != last_group && request->group != last_group + 1)
+		return false;
+	if (request->flags & BAREPMU_EVENT_FREQUENCY && !request->period)
+		return false;
+	if ((request->flags & PRECISION) == BAREPMU_EVENT_PRECISE_DIST)
+		return false;
+	if (!(request->flags & BAREPMU_EVENT_CASCADE) && request->cascade_after)
+		return false;
+	for (i = 0; i < BAREPMU_MAX_CORE_TYPES; i++)
+		if (!(used & BIT(i)) && memchr_inv(&request->code[i], 0, sizeof(request->code[i])))
+			return false;
+	return request->type == BAREPMU_TYPE_HARDWARE ||
+	       !(request->core_types || request->counters || request->flags & BAREPMU_EVENT_CASCADE);
+}
+
+static int check_software(struct bpmu_event *event, struct barepmu_refusal *why)
+{
+	static const u8 sources[] = {
+		[BAREPMU_SW_TASK_CLOCK] = BPMU_CLOCK,
+		[BAREPMU_SW_PAGE_FAULTS] = BPMU_FAULTS,
+		[BAREPMU_SW_CONTEXT_SWITCHES] = BPMU_SWITCHES,
+		[BAREPMU_SW_MIGRATIONS] = BPMU_MIGRATIONS,
+	};
+	const struct barepmu_event *request = &event->request;
+	const struct barepmu_code *code = request->code;
+
+	if (request->unit || memchr_inv(code->extra, 0, sizeof(code->extra)))
+		return bpmu_refuse(why, BAREPMU_REASON_MALFORMED, 0);
+	if (!code->config || code->config >= ARRAY_SIZE(sources))
+		return bpmu_refuse(why, BAREPMU_REASON_UNSUPPORTED_EVENT, 0);
+	if (request->period)
+		return bpmu_refuse(why, BAREPMU_REASON_NO_SAMPLING, 0);
+	if (request->flags & PRECISION)
+		return bpmu_refuse(why, BAREPMU_REASON_NO_PRECISE, 0);
+	event->source = sources[code->config];
+	return 0;
+}
+
+/* The trigger's counter is preloaded, so it can do no other job. */
+static int check_cascade(struct bpmu_set *set, struct bpmu_event *event,
+			 struct barepmu_refusal *why)
+{
+	const struct barepmu_event *request = &event->request;
+
+	if (event == set->events || event[-1].source != BPMU_COUNTER ||
+	    event[-1].request.group != request->group ||
+	    event[-1].request.flags & BAREPMU_EVENT_CASCADE ||
+	    event[-1].request.core_types != request->core_types || !request->cascade_after ||
+	    request->cascade_after > BPMU_MAX_PRELOAD)
+		return bpmu_refuse(why, BAREPMU_REASON_BAD_CASCADE, BPMU_MAX_PRELOAD);
+	event[-1].source = BPMU_TRIGGER;
+	return 0;
+}
+
+static int check_event(struct bpmu_set *set, struct bpmu_event *event, struct barepmu_refusal *why)
+{
+	const struct barepmu_event *request = &event->request;
+	u64 most = request->flags & BAREPMU_EVENT_FREQUENCY ? BPMU_MAX_SAMPLE_RATE : BPMU_MAX_PERIOD;
+	struct bpmu_fault fault = {};
+
+	if (request->type == BAREPMU_TYPE_SOFTWARE)
+		return check_software(event, why);
+	if (request->type > BAREPMU_TYPE_IBS_FETCH)
+		return bpmu_refuse(why, BAREPMU_REASON_MALFORMED, 0);
+	if (bpmu_model.family == BAREPMU_FAMILY_NONE)
+		return bpmu_refuse(why, BAREPMU_REASON_NO_PMU, 0);
+	if (!(request->flags & MODES))
+		return bpmu_refuse(why, BAREPMU_REASON_NO_MODE, 0);
+	if (request->period > most)
+		return bpmu_refuse(why, BAREPMU_REASON_PERIOD_TOO_LARGE, most);
+
+	if (request->type != BAREPMU_TYPE_HARDWARE) {
+		event->source = BPMU_IBS;
+		if (!bpmu_ibs_check(request, &fault))
+			return bpmu_refuse(why, fault.reason, fault.value);
+		return 0;
+	}
+	event->source = request->period ? BPMU_SAMPLER : BPMU_COUNTER;
+	set->hardware = true;
+	set->sampling |= !!request->period;
+	return request->flags & BAREPMU_EVENT_CASCADE ? check_cascade(set, event, why) : 0;
+}
+
+static bool config_well_formed(const struct barepmu_config *config)
+{
+	if (config->flags & ~SET_FLAGS || config->max_frames > BAREPMU_MAX_FRAMES)
+		return false;
+	switch (config->target) {
+	case BAREPMU_TARGET_SELF:
+		return !config->id;
+	case BAREPMU_TARGET_THREAD:
+	case BAREPMU_TARGET_PROCESS:
+		return true;
+	case BAREPMU_TARGET_CPU:
+		return !(config->flags & (BAREPMU_SET_INHERIT | BAREPMU_SET_START_AT_EXEC));
+	default:
+		return false;
+	}
+}
+
+static bool ring_fits(const struct barepmu_config *config, bool samples)
+{
+	if (!samples)
+		return !config->ring_pages && !config->wakeup_bytes && !config->max_frames;
+	return is_power_of_2(config->ring_pages) && config->ring_pages <= BPMU_MAX_RING_PAGES &&
+	       config->wakeup_bytes <= config->ring_pages * PAGE_SIZE;
+}
+
+/* Check the requests in the set's events and the rest of @config, and fill in the set from them. */
+int bpmu_request_check(struct bpmu_set *set, const struct barepmu_config *config,
+		       struct barepmu_refusal *why)
+{
+	bool samples = false;
+	unsigned int i;
+	int err;
+
+	if (!config_well_formed(config))
+		return bpmu_refuse(why, BAREPMU_REASON_MALFORMED, 0);
+	set->flags = config->flags;
+	set->target_type = config->target;
+	set->max_frames = config->max_frames;
+	set->many = set->flags & BAREPMU_SET_INHERIT || config->target == BAREPMU_TARGET_PROCESS;
+
+	for (i = 0; i < set->nr_events; i++) {
+		struct bpmu_event *event = &set->events[i];
+		unsigned int group = event->request.group;
+
+		event->set = set;
+		if (!well_formed(&event->request, i ? event[-1].request.group : 0) || (!i && group))
+			err = bpmu_refuse(why, BAREPMU_REASON_MALFORMED, 0);
+		else
+			err = check_event(set, event, why);
+		if (err) {
+			bpmu_blame(why, i);
+			return err;
+		}
+		if (group == set->nr_groups)
+			set->groups[set->nr_groups++] = i;
+		samples |= !!event->request.period;
+	}
+	set->groups[set->nr_groups] = set->nr_events;
+
+	if (!ring_fits(config, samples))
+		return bpmu_refuse(why, BAREPMU_REASON_BAD_RING, BPMU_MAX_RING_PAGES);
+	return 0;
+}
+
+static int encode(struct bpmu_set *set, struct bpmu_event *event, struct barepmu_refusal *why)
+{
+	const struct barepmu_event *request = &event->request;
+	struct bpmu_fault fault = {};
+	bool counted = false;
+	unsigned int kind;
+
+	event->needs = 0;
+	event->min_period = BPMU_MIN_PERIOD;
+	for (kind = 0; kind < bpmu_model.nr_kinds; kind++) {
+		struct bpmu_need *need = &event->need[kind];
+
+		if (!bpmu_encode(&bpmu_model, kind, request, set->split, need, &fault))
+			return bpmu_refuse(why, fault.reason, fault.value);
+		if (!need->counters)
+			continue;
+		counted = true;
+		event->needs |= need->flags;
+		event->min_period = max(event->min_period, need->min_period);
+	}
+	if (!counted)
+		return bpmu_refuse(why, BAREPMU_REASON_UNSUPPORTED_EVENT, 0);
+	if (request->period && !(request->flags & BAREPMU_EVENT_FREQUENCY) &&
+	    request->period < event->min_period)
+		return bpmu_refuse(why, BAREPMU_REASON_PERIOD_TOO_SMALL, event->min_period);
+	/* It would stay armed in whatever KVM guest ran on that CPU. */
+	if (event->needs & BPMU_NEED_PEBS && set->target_type == BAREPMU_TARGET_CPU)
+		return bpmu_refuse(why, BAREPMU_REASON_NO_PRECISE, 0);
+	set->needs |= event->needs;
+	return 0;
+}
+
+/* With @split, each sibling keeps to its half of the general counters. */
+int bpmu_request_encode(struct bpmu_set *set, bool split, struct barepmu_refusal *why)
+{
+	unsigned int i;
+	int err;
+
+	set->split = split;
+	set->needs = 0;
+	for (i = 0; i < set->nr_events; i++) {
+		if (!bpmu_on_counter(set->events[i].source))
+			continue;
+		err = encode(set, &set->events[i], why);
+		if (err) {
+			bpmu_blame(why, i);
+			return err;
+		}
+	}
+	return 0;
+}

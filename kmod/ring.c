@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A set's ring of records. Any number of CPUs write to it at once, from NMIs too, and none waits for
+ * another. User space can write all of the mapping, so only the tail is ever read back from it, and
+ * that only to decide whether there is room.
+ */
+#include <linux/mm.h>
+#include <linux/slab.h>
+#include <linux/vmalloc.h>
+
+#include "core.h"
+
+/* The state's low bits count the writers at work; the rest is the head, in units of 8 bytes. */
+#define WRITER_BITS 13
+#define WRITERS GENMASK_ULL(WRITER_BITS - 1, 0)
+
+struct bpmu_ring {
+	atomic64_t state;
+	u64 woken_at; /* the head at the last wake-up; belongs to the writer who publishes */
+	u64 size;
+	u64 wakeup;
+	struct barepmu_ring *shared;
+	void *data;
+};
+
+static u64 head_of(u64 state)
+{
+	return state >> WRITER_BITS << 3;
+}
+
+int bpmu_ring_alloc(struct bpmu_set *set, unsigned int pages, unsigned int wakeup_bytes)
+{
+	struct bpmu_ring *ring = kzalloc(sizeof(*ring), GFP_KERNEL_ACCOUNT);
+
+	if (!ring)
+		return -ENOMEM;
+	ring->size = pages * PAGE_SIZE;
+	ring->wakeup = wakeup_bytes ?: ring->size / 2;
+	ring->shared = vmalloc_user(PAGE_SIZE + ring->size);
+	if (!ring->shared) {
+		kfree(ring);
+		return -ENOMEM;
+	}
+	ring->data = (void *)ring->shared + PAGE_SIZE;
+	ring->shared->data_offset = PAGE_SIZE;
+	ring->shared->data_size = ring->size;
+	set->ring = ring;
+	return 0;
+}
+
+void bpmu_ring_free(struct bpmu_ring *ring)
+{
+	if (ring)
+		vfree(ring->shared);
+	kfree(ring);
+}
+
+int bpmu_ring_mmap(struct bpmu_ring *ring, struct vm_area_struct *vma)
+{
+	return remap_vmalloc_range(vma, ring->shared, 0);
+}
+
+bool bpmu_ring_ready(struct bpmu_ring *ring)
+{
+	u64 tail = READ_ONCE(ring->shared->tail);
+
+	return READ_ONCE(ring->shared->head) != tail &&
+	       head_of(atomic64_read(&ring->state)) - tail >= ring->wakeup;
+}
+
+static bool reserve(struct bpmu_ring *ring, u32 size, u64 *head)
+{
+	s64 state = atomic64_read(&ring->state);
+
+	do {
+		/* Pairs with the reader's release: it has finished with what lies before. */
+		s64 used = head_of(state) - smp_load_acquire(&ring->shared->tail);
+
+		/* Below 0 our state is merely old, or the reader has only itself to blame. */
+		if (used > (s64)(ring->size - size) || (state & WRITERS) == WRITERS)
+			return false;
+		*head = head_of(state);
+	} while (!atomic64_try_cmpxchg(&ring->state, &state,
+				       state + ((u64)size >> 3 << WRITER_BITS) + 1));
+	return true;
+}
+
+/*
+ * A writer who finds itself alone knows that all before the head is complete. It publishes before it
+ * leaves, so that nobody else can be alone meanwhile. Returns whether to wake the reader.
+ */
+static bool commit(struct bpmu_ring *ring)
+{
+	s64 state = atomic64_read_acquire(&ring->state);
+	bool wake = false;
+
+	do {
+		u64 head = head_of(state);
+
+		if ((state & WRITERS) != 1)
+			continue;
+		/* Pairs with the reader's acquire. */
+		smp_store_release(&ring->shared->head, head);
+		if (head - ring->woken_at >= ring->wakeup) {
+			ring->woken_at = head;
+			wake = true;
+		}
+	} while (!atomic64_try_cmpxchg(&ring->state, &state, state - 1));
+	return wake;
+}
+
+/* With preemption off. Returns false, and counts a loss, if there is no room. */
+bool bpmu_ring_write(struct bpmu_set *set, const struct barepmu_record *record)
+{
+	struct bpmu_ring *ring = set->ring;
+	u64 head, offset, first;
+
+	if (!reserve(ring, record->size, &head)) {
+		atomic64_inc(&set->lost_records);
+		irq_work_queue(&set->wake);
+		return false;
+	}
+	offset = head & (ring->size - 1);
+	first = min_t(u64, record->size, ring->size - offset);
+	memcpy(ring->data + offset, (const void *)record, first);
+	if (first < record->size)
+		memcpy(ring->data, (const void *)record + first, record->size - first);
+	if (commit(ring))
+		irq_work_queue(&set->wake);
+	return true;
+}
