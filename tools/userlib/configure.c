@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: MIT
+/* Opening the device, and turning events and options into its request. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "set.h"
+
+#define DEFAULT_RING_PAGES 128
+/* The first release's struct barepmu_options, which a size of 0 stands for. */
+#define FIRST_OPTIONS_SIZE 48
+#define MAX_OPTIONS_SIZE 4096
+
+const char *barepmu_version(void)
+{
+	return BAREPMU_VERSION;
+}
+
+static int open_device(struct barepmu_error *error)
+{
+	int fd = open(BAREPMU_DEVICE, O_RDWR | O_CLOEXEC);
+
+	return fd < 0 ? bpmu_explain_device(errno, error) : fd;
+}
+
+int barepmu_get_info(struct barepmu_info *info, struct barepmu_error *error)
+{
+	int fd, err;
+
+	if (!info)
+		return bpmu_fail(error, EINVAL, NULL, "no room was given for the information");
+	fd = open_device(error);
+	if (fd < 0)
+		return fd;
+	*info = (struct barepmu_info){ .size = sizeof(*info) };
+	err = bpmu_ioctl(fd, BAREPMU_IOC_INFO, info);
+	close(fd);
+	return err ? bpmu_explain_device(-err, error) : 0;
+}
+
+int bpmu_copy_options(struct barepmu_options *to, const struct barepmu_options *from,
+		      struct barepmu_error *error)
+{
+	size_t size;
+
+	*to = (struct barepmu_options){ .size = sizeof(*to) };
+	if (!from)
+		return 0;
+
+	size = from->size ? from->size : FIRST_OPTIONS_SIZE;
+	if (size < FIRST_OPTIONS_SIZE || size > MAX_OPTIONS_SIZE)
+		return bpmu_fail(error, EINVAL, "set it to sizeof(struct barepmu_options)",
+				 "the options' size cannot be %zu", size);
+	for (size_t i = sizeof(*to); i < size; i++) {
+		if (((const char *)from)[i])
+			return bpmu_fail(error, EINVAL, "install a newer libbarepmu",
+					 "an option is set that libbarepmu %s does not know",
+					 BAREPMU_VERSION);
+	}
+	memcpy(to, from, size < sizeof(*to) ? size : sizeof(*to));
+	to->size = sizeof(*to);
+
+	if (to->period && to->frequency)
+		return bpmu_fail(error, EINVAL, "give one of them",
+				 "both a sampling period and a frequency were given");
+	if (to->signal < 0 || to->signal >= NSIG)
+		return bpmu_fail(error, EINVAL, NULL, "%d is not a signal", to->signal);
+	return 0;
+}
+
+/* Gives the options' period to the events that lack one. Returns whether any event is sampled. */
+static bool apply_period(struct barepmu_event *events, size_t nr,
+			 const struct barepmu_options *options)
+{
+	bool sampled = false;
+
+	for (struct barepmu_event *event = events; event < events + nr; event++) {
+		if (event->type != BAREPMU_TYPE_SOFTWARE && !event->period) {
+			event->period = options->period ? options->period : options->frequency;
+			if (options->frequency)
+				event->flags |= BAREPMU_EVENT_FREQUENCY;
+		}
+		if (event->period)
+			sampled = true;
+	}
+	return sampled;
+}
+
+static int plan_ring(struct barepmu_config *config, const struct barepmu_options *options,
+		     bool sampled, struct barepmu_error *error)
+{
+	if (sampled) {
+		config->ring_pages = options->ring_pages ? options->ring_pages : DEFAULT_RING_PAGES;
+		config->wakeup_bytes = options->wakeup_bytes;
+		if (options->signal && !options->wakeup_bytes)
+			config->wakeup_bytes = 1;
+		config->max_frames = options->max_frames;
+		if (config->max_frames > BAREPMU_MAX_FRAMES)
+			return bpmu_fail(error, EINVAL, NULL,
+					 "a call chain has at most %d frames, not %u",
+					 BAREPMU_MAX_FRAMES, config->max_frames);
+	} else if (options->period || options->frequency) {
+		return bpmu_fail(error, EOPNOTSUPP, "sample a hardware event, such as cycles",
+				 "software events can be counted but not sampled");
+	} else if (options->signal) {
+		return bpmu_fail(error, EINVAL, "give a period or a frequency",
+				 "a signal was asked for, but no event is sampled");
+	}
+	return 0;
+}
+
+/**
+ * bpmu_configure() - open the device and make a set on it
+ * @events: what to count
+ * @options: from bpmu_copy_options()
+ * @placements: room for one for each event, or NULL
+ * @config: gets the request and the module's answer
+ * @error: filled on failure
+ *
+ * Return: the descriptor, or a negative errno.
+ */
+int bpmu_configure(const struct barepmu_events *events, const struct barepmu_options *options,
+		   struct barepmu_placement *placements, struct barepmu_config *config,
+		   struct barepmu_error *error)
+{
+	size_t nr = barepmu_events_count(events);
+	struct barepmu_event *array = calloc(nr, sizeof(*array));
+	int fd, err;
+
+	*config = (struct barepmu_config){
+		.size = sizeof(*config),
+		.flags = options->flags,
+		.target = options->target,
+		.id = options->id,
+		.nr_events = nr,
+		.event_size = sizeof(*array),
+		.events = (uintptr_t)array,
+		.placements = (uintptr_t)placements,
+	};
+	if (!array)
+		return bpmu_fail(error, ENOMEM, NULL, "out of memory");
+	memcpy(array, barepmu_events_array(events), nr * sizeof(*array));
+
+	err = plan_ring(config, options, apply_period(array, nr, options), error);
+	fd = err ? err : open_device(error);
+	if (fd >= 0) {
+		err = bpmu_ioctl(fd, BAREPMU_IOC_CONFIGURE, config);
+		if (err) {
+			close(fd);
+			fd = bpmu_explain_refusal(-err, config, events, error);
+		}
+	}
+	free(array);
+	config->events = 0;
+	return fd;
+}
+
+int barepmu_plan(const struct barepmu_events *events, const struct barepmu_options *options,
+		 struct barepmu_placement *placements, struct barepmu_error *error)
+{
+	struct barepmu_options copy;
+	struct barepmu_config config;
+	int fd, err;
+
+	if (!events)
+		return bpmu_fail(error, EINVAL, NULL, "no events were given");
+	err = bpmu_copy_options(&copy, options, error);
+	if (err)
+		return err;
+	copy.flags |= BAREPMU_SET_DRY_RUN;
+	fd = bpmu_configure(events, &copy, placements, &config, error);
+	if (fd < 0)
+		return fd;
+	close(fd);
+	return 0;
+}

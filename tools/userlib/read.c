@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: MIT
+/* Every read that is not inline, and the exported twins of those that are. */
+#define BAREPMU_INLINE
+
+#include <alloca.h>
+#include <assert.h>
+#include <errno.h>
+#include <stdlib.h>
+
+#include "set.h"
+
+#define FIRST_THREAD_CAPACITY 16
+
+static_assert(sizeof(struct barepmu_slot) == 8 * sizeof(uint64_t), "the inline read's stride");
+
+static uint64_t time_counted_since_stamp(const struct barepmu_page *page)
+{
+	const uint32_t counting = BAREPMU_STATUS_STARTED | BAREPMU_STATUS_ON_CPU;
+
+	return (page->status & counting) == counting ? barepmu_inline_elapsed(page) : 0;
+}
+
+static bool page_can_answer(const struct barepmu_page *page)
+{
+	return (page->status & (BAREPMU_STATUS_OWNED | BAREPMU_STATUS_INTERFERENCE)) ==
+	       BAREPMU_STATUS_OWNED;
+}
+
+static inline bool read_slot(const struct barepmu_page *page, const struct barepmu_slot *slot,
+			     uint64_t *count)
+{
+	/* One load gives both the state and an operand that rdpmc accepts. */
+	uint32_t index = __atomic_load_n(&slot->index, __ATOMIC_RELAXED);
+
+	if (index)
+		*count = barepmu_inline_rdpmc(index - 1) + slot->offset;
+	else if (slot->state == BAREPMU_SLOT_STILL)
+		*count = slot->offset;
+	else if (slot->state == BAREPMU_SLOT_CLOCK)
+		*count = slot->offset + time_counted_since_stamp(page);
+	else
+		return false;
+	return true;
+}
+
+static bool counts_from_page(const struct barepmu *set, uint64_t *values)
+{
+	const struct barepmu_page *page = bpmu_page(set);
+	uint32_t lock;
+	bool answered;
+
+	do {
+		lock = barepmu_inline_lock(page);
+		answered = page_can_answer(page);
+		for (uint32_t i = 0; answered && i < set->nr_events; i++)
+			answered = read_slot(page, &page->slots[i], &values[i]);
+	} while (barepmu_inline_lock(page) != lock);
+	return answered;
+}
+
+static bool snapshot_from_page(const struct barepmu *set, struct barepmu_snapshot *snapshot)
+{
+	const struct barepmu_page *page = bpmu_page(set);
+	uint64_t elapsed;
+	uint32_t lock;
+	bool answered;
+
+	do {
+		lock = barepmu_inline_lock(page);
+		answered = page_can_answer(page);
+		elapsed = time_counted_since_stamp(page);
+		for (uint32_t i = 0; answered && i < set->nr_events; i++) {
+			const struct barepmu_slot *slot = &page->slots[i];
+			uint64_t count = 0;
+
+			answered = read_slot(page, slot, &count);
+			snapshot->values[i] = barepmu_inline_value(slot, count, elapsed);
+		}
+		barepmu_inline_header(set, snapshot);
+	} while (barepmu_inline_lock(page) != lock);
+	snapshot->flags = 0;
+	return answered;
+}
+
+static inline int ask(const struct barepmu *set, struct barepmu_value *values,
+		      struct barepmu_read *request)
+{
+	*request = (struct barepmu_read){
+		.size = sizeof(*request),
+		.values = (uintptr_t)values,
+		.nr_values = set->nr_events,
+	};
+	return bpmu_ioctl(set->fd, BAREPMU_IOC_READ, request);
+}
+
+static inline int ask_trusted(const struct barepmu *set, struct barepmu_value *values,
+			      struct barepmu_read *request)
+{
+	int err = ask(set, values, request);
+
+	return !err && request->status & BAREPMU_STATUS_INTERFERENCE ? -EIO : err;
+}
+
+int barepmu_read_values(const struct barepmu *set, struct barepmu_value *values,
+			struct barepmu_read *detail)
+{
+	struct barepmu_read request;
+
+	if (!set || !values)
+		return -EINVAL;
+	return detail ? ask(set, values, detail) : ask_trusted(set, values, &request);
+}
+
+int barepmu_read_slow(const struct barepmu *set, uint64_t *values)
+{
+	struct barepmu_value *answers;
+	struct barepmu_read request;
+	uint32_t nr;
+	int err;
+
+	if (!set || !values)
+		return -EINVAL;
+	if (barepmu_inline_owns(set) && counts_from_page(set, values))
+		return 0;
+
+	/* A signal handler cannot allocate, and its stack may be too small for the largest set. */
+	nr = set->nr_events;
+	answers = alloca(nr * sizeof(*answers));
+	err = ask_trusted(set, answers, &request);
+	if (err)
+		return err;
+	for (uint32_t i = 0; i < nr; i++)
+		values[i] = answers[i].count; /* NOLINT: the analyser cannot see the ioctl fill it */
+	return 0;
+}
+
+static int snapshot_by_ioctl(const struct barepmu *set, struct barepmu_snapshot *snapshot)
+{
+	struct barepmu_read request;
+	int err = ask_trusted(set, snapshot->values, &request);
+
+	if (err)
+		return err;
+	snapshot->series = __atomic_load_n(&set->series, __ATOMIC_RELAXED);
+	snapshot->flags = BAREPMU_SNAPSHOT_DISTURBED;
+	snapshot->nr_events = set->nr_events;
+	snapshot->reserved = 0;
+	snapshot->switches = request.switches;
+	snapshot->migrations = request.migrations;
+	snapshot->kernel_exits = bpmu_gate(set)->opened_here ? bpmu_page(set)->kernel_exits : 0;
+	snapshot->thread = set->tid;
+	return 0;
+}
+
+int barepmu_snapshot_slow(const struct barepmu *set, struct barepmu_snapshot *snapshot)
+{
+	if (!set || !snapshot)
+		return -EINVAL;
+	if (set->nr_events > BAREPMU_SNAPSHOT_EVENTS)
+		return -E2BIG;
+	if (!barepmu_inline_owns(set) || !snapshot_from_page(set, snapshot)) {
+		int err = snapshot_by_ioctl(set, snapshot);
+
+		if (err)
+			return err;
+	}
+	for (uint32_t i = 0; i < set->nr_events; i++)
+		snapshot->flags |= barepmu_inline_flags(&snapshot->values[i]);
+	return 0;
+}
+
+int barepmu_peek(const struct barepmu *set, uint64_t *values, uint64_t *age)
+{
+	const struct barepmu_page *page;
+	uint32_t lock, status;
+	uint64_t elapsed;
+
+	if (!set || !values)
+		return -EINVAL;
+	if (!bpmu_gate(set)->opened_here)
+		return -ENXIO;
+
+	page = bpmu_page(set);
+	do {
+		lock = barepmu_inline_lock(page);
+		status = page->status;
+		elapsed = time_counted_since_stamp(page);
+		for (uint32_t i = 0; i < set->nr_events; i++)
+			values[i] = page->slots[i].count;
+	} while (lock & 1 || barepmu_inline_lock(page) != lock);
+
+	if (age)
+		*age = elapsed;
+	return status & BAREPMU_STATUS_INTERFERENCE ? -EIO : 0;
+}
+
+int barepmu_read_threads(const struct barepmu *set, struct barepmu_thread **threads,
+			 struct barepmu_value **values)
+{
+	uint32_t capacity = FIRST_THREAD_CAPACITY;
+	int err = 0;
+
+	if (!set || !threads || !values)
+		return -EINVAL;
+
+	while (!err) {
+		struct barepmu_threads request = { .size = sizeof(request), .capacity = capacity };
+
+		*threads = calloc(capacity, sizeof(**threads));
+		*values = calloc(capacity, set->nr_events * sizeof(**values));
+		request.threads = (uintptr_t)*threads;
+		request.values = (uintptr_t)*values;
+		err = *threads && *values ? bpmu_ioctl(set->fd, BAREPMU_IOC_THREADS, &request) :
+					    -ENOMEM;
+		if (!err && request.nr_threads <= capacity)
+			return request.nr_threads;
+		free(*threads);
+		free(*values);
+		/* Leave room for threads that are born before the next try. */
+		capacity = request.nr_threads + request.nr_threads / 4;
+	}
+	*threads = NULL;
+	*values = NULL;
+	return err;
+}

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: MIT */
+/* What is behind the handle. */
+#ifndef BPMU_SET_H
+#define BPMU_SET_H
+
+#include <stdbool.h>
+#include <sys/queue.h>
+#include <sys/syscall.h>
+
+#include <barepmu.h>
+
+#include "error.h"
+
+struct bpmu_ring {
+	struct barepmu_ring *shared; /* NULL unless the set samples */
+	size_t length; /* of the mapping */
+	uint64_t next; /* the end of the record that the caller holds */
+	void *whole; /* room for a record that wraps around */
+};
+
+/* The first of three adjacent mappings; then come the gate and the module's page. */
+struct barepmu {
+	uint64_t series; /* atomic; changes at each reset */
+	uint64_t id; /* never reused */
+	int fd;
+	int32_t tid; /* of the target thread */
+	uint32_t nr_events;
+	uint32_t page_length;
+	struct barepmu_options options;
+	struct barepmu_events *events;
+	struct barepmu_placement *placements;
+	struct bpmu_ring ring;
+
+	bool own_clone; /* its owner has asked for a clone; only the owner touches this */
+	struct barepmu *parent; /* of a clone; it outlives the clone */
+	LIST_ENTRY(barepmu) link; /* of a clone; under clone.c's lock */
+};
+
+/* All zero in a forked child. */
+struct bpmu_gate {
+	uint64_t owner; /* the token of the thread that may read the page in place of an ioctl */
+	bool opened_here; /* so the page and the ring are mapped */
+};
+
+static inline struct bpmu_gate *bpmu_gate(const struct barepmu *set)
+{
+	return (struct bpmu_gate *)((const char *)set + BAREPMU_AT_OWNER);
+}
+
+static inline const struct barepmu_page *bpmu_page(const struct barepmu *set)
+{
+	return BAREPMU_AT(struct barepmu_page, set, BAREPMU_AT_PAGE);
+}
+
+/* Returns a negative errno, and leaves errno alone for the sake of signal handlers. */
+static inline int bpmu_ioctl(int fd, unsigned int request, void *argument)
+{
+	long result = SYS_ioctl;
+
+	__asm__ volatile("syscall"
+			 : "+a"(result)
+			 : "D"(fd), "S"(request), "d"(argument)
+			 : "rcx", "r11", "memory");
+	return result;
+}
+
+/* set.c */
+void bpmu_release(struct barepmu *set);
+
+/* configure.c */
+int bpmu_copy_options(struct barepmu_options *to, const struct barepmu_options *from,
+		      struct barepmu_error *error);
+int bpmu_configure(const struct barepmu_events *events, const struct barepmu_options *options,
+		   struct barepmu_placement *placements, struct barepmu_config *config,
+		   struct barepmu_error *error);
+
+/* refusal.c */
+int bpmu_explain_device(int code, struct barepmu_error *error);
+int bpmu_explain_refusal(int code, const struct barepmu_config *config,
+			 const struct barepmu_events *events, struct barepmu_error *error);
+
+/* ring.c */
+int bpmu_ring_open(struct barepmu *set, uint32_t pages, struct barepmu_error *error);
+void bpmu_ring_close(struct barepmu *set);
+
+/* clone.c */
+void bpmu_close_clones(const struct barepmu *parent);
+
+#endif /* BPMU_SET_H */
