@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
-#include <stdarg.h>
 #include <string.h>
 #include <sys/param.h>
 #include <time.h>
@@ -31,7 +30,7 @@ void *cli_realloc(void *array, size_t nr, size_t size)
 	return cli_must_have(reallocarray(array, MAX(nr, 1), size));
 }
 
-__printf(1, 0) static char *format_list(const char *format, va_list args)
+char *cli_format_list(const char *format, va_list args)
 {
 	char *text;
 
@@ -44,14 +43,14 @@ char *cli_format(const char *format, ...)
 	char *text;
 
 	va_start(args, format);
-	text = format_list(format, args);
+	text = cli_format_list(format, args);
 	va_end(args);
 	return text;
 }
 
 __printf(2, 0) static void say(const char *prefix, const char *format, va_list args)
 {
-	char *text = format_list(format, args);
+	char *text = cli_format_list(format, args);
 	char *safe = text_safe(text);
 
 	fprintf(stderr, "%s%s\n", prefix, safe);

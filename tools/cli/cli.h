@@ -8,6 +8,7 @@
 #define CLI_H
 
 #include <getopt.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -59,6 +60,7 @@ void *cli_must_have(void *memory);
 void *cli_calloc(size_t nr, size_t size);
 void *cli_realloc(void *array, size_t nr, size_t size);
 __printf(1, 2) char *cli_format(const char *format, ...);
+__printf(1, 0) char *cli_format_list(const char *format, va_list args);
 
 /* CLOCK_MONOTONIC, in nanoseconds. */
 uint64_t cli_now(void);

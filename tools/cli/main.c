@@ -14,6 +14,8 @@ static const struct subcommand {
 	{ "stat", cmd_stat, "count events for a command, processes or CPUs" },
 	{ "record", cmd_record, "sample where events happen, into a perf.data file" },
 	{ "report", cmd_report, "show where the samples of such a file fell" },
+	{ "doctor", cmd_doctor, "check whether this machine's counts can be trusted" },
+	{ "setup", cmd_setup, "load the module and turn the NMI watchdog off" },
 	{ "help", cmd_help, "show this, or the options of a subcommand" },
 };
 

@@ -95,7 +95,7 @@ int target_check(struct target *target, const char *subcommand, bool has_command
 }
 
 /* Asks the module, which weighs lockdown and user namespaces as well as capabilities. */
-static bool kernel_mode_refused(void)
+bool target_kernel_mode_refused(void)
 {
 	struct barepmu_events *probe = barepmu_events_parse("instructions:k", NULL, 0, NULL);
 	struct barepmu_error error;
@@ -110,7 +110,7 @@ static bool kernel_mode_refused(void)
 struct barepmu_events *target_events(struct target *target, const char *list, unsigned int flags,
 				     struct barepmu_error *error)
 {
-	target->user_only = kernel_mode_refused();
+	target->user_only = target_kernel_mode_refused();
 	if (!target->user_only)
 		flags |= BAREPMU_PARSE_BOTH_MODES;
 	return barepmu_events_parse(list, NULL, flags, error);

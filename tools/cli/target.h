@@ -91,6 +91,7 @@ int target_option(struct target *target, int key, const char *value);
 /* Names a dead process or an offline CPU, or the lack of anything to measure. */
 int target_check(struct target *target, const char *subcommand, bool has_command);
 
+bool target_kernel_mode_refused(void);
 /* barepmu_events_parse() for both modes if the caller may count them, else for user mode. */
 struct barepmu_events *target_events(struct target *target, const char *list, unsigned int flags,
 				     struct barepmu_error *error);

@@ -102,13 +102,14 @@ void metrics_derive(const struct session *session, const struct row *row, size_t
 {
 	const struct ratio *ratio = line->event->ratio;
 	const struct cell *other = &row->cells[line->event->divisor];
+	bool unscaled = line->partial || (session->options.unscaled &&
+					  other->value.time_running < other->value.time_enabled);
 	double dividend = line->summary.mean, divisor = 0;
 
 	if (line->event->clock) {
 		ratio = &utilization;
 		divisor = series_summary(&session->results.elapsed).mean;
-	} else if (ratio &&
-		   (!ratio->divisor || line->event->core_types || session->options.unscaled)) {
+	} else if (ratio && (!ratio->divisor || unscaled)) {
 		/* Unscaled counts may cover different stretches of time, so compare their rates. */
 		dividend = rate(&row->cells[event]);
 		divisor = ratio->divisor ? rate(other) : 1;

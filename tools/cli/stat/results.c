@@ -99,9 +99,11 @@ static struct barepmu_value since(const struct reading *before, const struct sou
 	return value;
 }
 
+/* Only a wait for its turn is made up for, not time on a CPU that cannot count the event. */
 static bool is_scaled(const struct session *session, size_t event)
 {
-	return !session->options.unscaled && !session->schedule.events[event].core_types;
+	return session->multiplexed && !session->options.unscaled &&
+	       !session->schedule.events[event].core_types;
 }
 
 /*

@@ -36,6 +36,7 @@ static int open_sets(struct run *run)
 	if (err && !session->options.passes &&
 	    (err == -ENOSPC || error.refusal.reason == BAREPMU_REASON_THREAD_FULL)) {
 		options.flags |= BAREPMU_SET_MULTIPLEX;
+		session->multiplexed = true;
 		err = target_open(&session->target, &run->child, run->pass->list, &options, &error);
 	}
 	return err ? target_fail(&session->target, &error) : 0;

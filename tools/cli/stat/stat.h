@@ -141,6 +141,7 @@ struct session {
 	struct schedule schedule;
 	struct results results;
 	struct output output;
+	bool multiplexed;
 	char **notes;
 	size_t nr_notes;
 };

@@ -111,7 +111,7 @@ static void print_line(struct table *table, const struct line *line)
 		fprintf(file, "%*s      ", COUNT_WIDTH, "<not counted>");
 		text_print(file, line->event->label, 0);
 		fputc('\n', file);
-		table->not_counted |= line->value.time_enabled && !line->event->core_types;
+		table->not_counted |= line->value.time_enabled && table->session->multiplexed;
 		return;
 	}
 

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: MIT
+/* The record of what setup changed, so that --undo touches nothing else. */
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "setup.h"
+
+#define DRAFT JOURNAL ".new"
+
+static void append(struct journal *journal, char *line)
+{
+	journal->lines = cli_realloc(journal->lines, journal->nr_lines + 1, sizeof(line));
+	journal->lines[journal->nr_lines++] = line;
+}
+
+bool journal_load(struct journal *journal)
+{
+	FILE *file = fopen(JOURNAL, "re");
+	char *line = NULL;
+	size_t size = 0;
+
+	if (!file && errno == ENOENT)
+		return true;
+	if (!file) {
+		cli_error("cannot read " JOURNAL ": %s", strerror(errno));
+		return false;
+	}
+	while (getline(&line, &size, file) > 0)
+		append(journal, cli_format("%.*s", (int)strcspn(line, "\n"), line));
+	free(line);
+	fclose(file);
+	return true;
+}
+
+static bool write_draft(const struct journal *journal)
+{
+	FILE *file;
+
+	mkdir(JOURNAL_DIRECTORY, 0755);
+	file = fopen(DRAFT, "we");
+	if (!file)
+		return false;
+	for (size_t i = 0; i < journal->nr_lines; i++)
+		fprintf(file, "%s\n", journal->lines[i]);
+	return !fclose(file);
+}
+
+bool journal_save(const struct journal *journal)
+{
+	if (!write_draft(journal) || rename(DRAFT, JOURNAL)) {
+		cli_error("cannot write " JOURNAL ", which --undo needs: %s", strerror(errno));
+		return false;
+	}
+	if (!journal->nr_lines) {
+		unlink(JOURNAL);
+		rmdir(JOURNAL_DIRECTORY);
+	}
+	return true;
+}
+
+bool journal_add(struct journal *journal, const char *format, ...)
+{
+	va_list args;
+	char *line;
+
+	va_start(args, format);
+	line = cli_format_list(format, args);
+	va_end(args);
+	for (size_t i = 0; i < journal->nr_lines; i++) {
+		if (!strcmp(journal->lines[i], line)) {
+			free(line);
+			return true;
+		}
+	}
+	append(journal, line);
+	return journal_save(journal);
+}
+
+void journal_remove(struct journal *journal, size_t index)
+{
+	free(journal->lines[index]);
+	memmove(&journal->lines[index], &journal->lines[index + 1],
+		(--journal->nr_lines - index) * sizeof(*journal->lines));
+}
+
+void journal_free(struct journal *journal)
+{
+	while (journal->nr_lines)
+		journal_remove(journal, journal->nr_lines - 1);
+	free(journal->lines);
+}

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: MIT
+/* The parts of the system that setup looks at and changes. */
+#include <errno.h>
+#include <grp.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "setup.h"
+
+const struct boot_file boot_files[] = {
+	{ "/etc/modules-load.d/barepmu.conf", MODULE, "loads the module", false },
+	{ "/etc/sysctl.d/90-barepmu.conf", "-kernel.nmi_watchdog = 0", "turns the NMI watchdog off",
+	  false },
+	{ "/etc/udev/rules.d/90-barepmu.rules",
+	  "KERNEL==\"barepmu\", GROUP=\"" GROUP "\", MODE=\"0660\"",
+	  "gives the group " BAREPMU_DEVICE, true },
+	{},
+};
+
+bool module_is_loaded(void)
+{
+	return !access("/sys/module/" MODULE, F_OK);
+}
+
+bool watchdog_is_on(void)
+{
+	char *setting = cli_read_line(WATCHDOG);
+	bool on = setting && strcmp(setting, "0");
+
+	free(setting);
+	return on;
+}
+
+bool is_member(const char *user)
+{
+	const struct group *group = getgrnam(GROUP);
+
+	for (char **member = group ? group->gr_mem : NULL; member && *member; member++)
+		if (!strcmp(*member, user))
+			return true;
+	return false;
+}
+
+bool run_program(char *const argv[], bool quiet)
+{
+	int err, status = 0;
+	pid_t pid;
+
+	fflush(stdout);
+	err = posix_spawnp(&pid, argv[0], NULL, NULL, argv, environ);
+	if (!err && waitpid(pid, &status, 0) < 0)
+		err = errno;
+	if (err) {
+		cli_error("cannot run %s: %s", argv[0], strerror(err));
+		cli_hint("install it, and see that PATH has /usr/sbin and /sbin");
+	} else if (status && !quiet) {
+		cli_error("%s failed", argv[0]);
+	}
+	return !err && !status;
+}
+
+bool write_line(const char *path, const char *mode, const char *line)
+{
+	FILE *file = fopen(path, mode);
+
+	if (file) {
+		fprintf(file, "%s\n", line);
+		if (!fclose(file))
+			return true;
+	}
+	cli_error("cannot write %s: %s", path, strerror(errno));
+	return false;
+}
