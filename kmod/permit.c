@@ -96,7 +96,7 @@ bool bpmu_permit_task(struct task_struct *task)
 	return permitted || perfmon_capable();
 }
 
-static struct bpmu_user *find_user(kuid_t uid)
+static struct bpmu_user *account_of(kuid_t uid)
 {
 	struct bpmu_user *user;
 
@@ -108,7 +108,7 @@ static struct bpmu_user *find_user(kuid_t uid)
 
 int bpmu_quota_charge(struct bpmu_set *set, unsigned int pages, struct barepmu_refusal *why)
 {
-	struct bpmu_user *user = find_user(current_uid());
+	struct bpmu_user *user = account_of(current_uid());
 
 	if (user && user->sets >= BPMU_MAX_SETS_PER_USER && !capable(CAP_SYS_RESOURCE))
 		return bpmu_refuse(why, BAREPMU_REASON_SETS_PER_USER, BPMU_MAX_SETS_PER_USER);
