@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: GPL-2.0
+# The module. Nothing here loads it.
+
+module_sources := Kbuild VERSION uapi/linux/barepmu.h \
+		  $(wildcard kmod/*.[ch] kmod/pmu/*.[ch] kmod/probes/*.c)
+lab_kernels := 6.1 6.12 6.12-rt 7 debug
+
+ifeq ($(KDIR)$(KERNEL),)
+KDIR := $(wildcard /lib/modules/$(shell uname -r)/build)
+endif
+
+# kbuild writes beside the sources, so each kernel gets a tree of links to them.
+link_sources = mkdir -p $(@D) && find $(@D) -xtype l -delete && \
+	for file in $(module_sources); do \
+		[ -L $(@D)/$$file ] || \
+			{ mkdir -p $$(dirname $(@D)/$$file) && ln -sr $$file $(@D)/$$file; }; \
+	done
+kbuild_args = $(if $(V),V=1) $(KBUILD_ARGS) modules
+
+ifneq ($(KDIR),)
+kernel_release := $(shell cut -s -d'"' -f2 $(KDIR)/include/generated/utsrelease.h)
+module := build/kmod/$(or $(kernel_release),$(error $(KDIR) holds no kernel headers))/barepmu.ko
+
+$(module): FORCE
+	@$(link_sources)
+	@$(MAKE) -C $(KDIR) M=$(abspath $(@D)) $(kbuild_args)
+else
+module := build/kmod/$(or $(KERNEL),6.12)/barepmu.ko
+ifeq ($(filter $(or $(KERNEL),6.12),$(lab_kernels)),)
+$(error the lab has no kernel "$(KERNEL)": choose from $(lab_kernels), or set KDIR)
+endif
+endif
+
+# kbuild takes a second to find that it has nothing to do, which every lab run would pay.
+$(lab_kernels:%=build/kmod/%/barepmu.ko): build/kmod/%/barepmu.ko: \
+		$(module_sources) $(wildcard kmod kmod/*/) $$(shell tools/lab/kernel --path $$*)/release
+	@$(link_sources)
+	+@tools/lab/kbuild $* $(abspath $(@D)) $(kbuild_args)
+	@touch $@
+
+%/release:
+	+@tools/lab/kernel $(notdir $*) >/dev/null
+
+.PRECIOUS: %/release
+
+module: $(if $(wildcard kmod/*.c),$(module))
+ifeq ($(KDIR)$(KERNEL),)
+	@echo "The running kernel has no headers here, so $(module) is for the lab's kernel."
+	@echo "To build for this machine, install linux-headers-$$(uname -r) or set KDIR."
+endif
+
+.PHONY: module

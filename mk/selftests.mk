@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: GPL-2.0
+# Test programs. selftests/DIR/NAME.c becomes build/selftests/DIR/NAME.
+
+FUZZ_CC ?= clang
+sanitizers := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+harness := build/kselftest/kselftest_harness.h
+test_flags := -isystem $(dir $(harness)) -Iselftests/lib -Iselftests -I.
+# Kernel sources that are built on the host find stand-ins for kernel headers here.
+host_flags := $(test_flags) -Iselftests/host/include -Ikmod
+
+# $(call programs,GLOB) lists what the matching files under selftests/ become.
+programs = $(addprefix build/,$(basename $(wildcard $(addprefix selftests/,$(1)))))
+# $(call extra_objects,FLAVOUR,PROGRAM) reads the "/* sources: FILE... */" lines of its source.
+extra_objects = $(call objects,$(1),$(wildcard \
+	$(shell sed -n 's|^/\* sources: \(.*\) \*/$$|\1|p' $(wildcard $(2).c $(2).cc))))
+
+compat_tests := $(call programs,guest/*_32.c)
+guest_tests := $(filter-out $(compat_tests),$(call programs,guest/*.c))
+emulator_tests := $(call programs,emulator/*.c)
+workload_libs := $(addsuffix .so,$(call programs,workloads/lib*.c))
+workloads := $(filter-out $(workload_libs:.so=),$(call programs,workloads/*.c))
+host_tests := $(call programs,host/*.c)
+host_cxx_tests := $(call programs,host/*.cc)
+fuzzers := $(call programs,fuzz/*.c)
+bench_sources := $(wildcard selftests/bench/*.c)
+bench := $(if $(bench_sources),build/bin/barepmu-bench)
+test_lib := build/selftests/libselftests.a
+
+workloads: $(workloads) $(workload_libs)
+selftests: user workloads $(compat_tests) $(guest_tests) $(emulator_tests) $(host_tests) \
+	   $(host_cxx_tests) $(fuzzers) $(bench)
+
+$(harness):
+	$(call say,COPY) source=$$(tools/lab/linux-source) && \
+		cp "$$source"/tools/testing/selftests/kselftest*.h $(@D)
+
+build/obj/plain/selftests/%.o: local_flags = $(test_flags)
+build/obj/plain/selftests/workloads/%.o: local_flags = $(test_flags) -g -fPIC \
+	-fno-semantic-interposition -fno-omit-frame-pointer -fno-optimize-sibling-calls
+build/obj/compat/%.o: local_flags = $(test_flags) -m32
+build/obj/sanitized/%.o: local_flags = $(host_flags) $(sanitizers)
+build/obj/fuzz/%.o: local_flags = $(host_flags) $(sanitizers) -fsanitize=fuzzer-no-link
+
+$(call objects,plain,$(wildcard $(patsubst %,selftests/%/*.c,lib guest emulator))): | $(harness)
+
+build/obj/compat/%.o: %.c VERSION | $(harness)
+	$(call say,CC) $(CC) $(compile)
+
+build/obj/sanitized/%.o: %.c VERSION | $(harness)
+	$(call say,CC) $(CC) $(compile)
+
+build/obj/sanitized/%.o: %.cc VERSION
+	$(call say,CXX) $(CXX) $(source_flags) $(CPPFLAGS) $(CXXFLAGS) -MMD -MP -c -o $@ $<
+
+build/obj/fuzz/%.o: %.c VERSION
+	$(call say,CC) $(FUZZ_CC) $(compile)
+
+$(test_lib): $(call objects,plain,$(wildcard selftests/lib/*.c))
+	$(call say,AR) $(archive)
+
+build/obj/sanitized/libbarepmu.a build/obj/fuzz/libbarepmu.a: build/obj/%/libbarepmu.a: \
+		$$(call objects,$$*,$(lib_sources))
+	$(call say,AR) $(archive)
+
+$(guest_tests): build/%: build/obj/plain/%.o $$(call extra_objects,plain,$$*) $(test_lib) \
+		$(static_lib)
+	$(call say,LD) $(CC) $(link) $(cli_libs)
+
+$(emulator_tests): build/%: build/obj/plain/%.o $$(call extra_objects,plain,$$*) $(test_lib)
+	$(call say,LD) $(CC) $(link) -lm
+
+$(compat_tests): build/%: build/obj/compat/%.o $$(call extra_objects,compat,$$*)
+	$(call say,LD) $(CC) -m32 -static $(link)
+
+$(workloads): build/%: build/obj/plain/%.o $$(call extra_objects,plain,$$*) $(static_lib)
+	$(call say,LD) $(CC) $(link) $(lib_libs) -lm
+
+$(workload_libs): build/%.so: build/obj/plain/%.o
+	$(call say,LD) $(CC) -shared $(link)
+
+build/bin/barepmu-bench: $(call objects,plain,$(bench_sources)) $(test_lib) $(static_lib)
+	$(call say,LD) $(CC) $(link) $(cli_libs)
+
+$(host_tests) $(host_cxx_tests): build/%: build/obj/sanitized/%.o \
+		$$(call extra_objects,sanitized,$$*) build/obj/sanitized/libbarepmu.a
+	$(call say,LD) $(if $(wildcard $*.cc),$(CXX),$(CC)) $(sanitizers) $(link) $(cli_libs)
+
+$(fuzzers): build/%: build/obj/fuzz/%.o $$(call extra_objects,fuzz,$$*) build/obj/fuzz/libbarepmu.a
+	$(call say,LD) $(FUZZ_CC) $(sanitizers) -fsanitize=fuzzer $(link) $(cli_libs)
+
+# For tools/lint: the flags under which any user-space file compiles.
+lint-flags: local_flags = $(host_flags)
+lint-flags: $(harness)
+	@printf '%s\n' $(source_flags)
+
+.PHONY: workloads selftests lint-flags

@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: GPL-2.0
+# The library, the tool and the examples.
+
+CFLAGS ?= -O2 -g
+CXXFLAGS ?= -O2 -g
+
+# What the sources need, whatever the caller puts in CFLAGS.
+source_flags = -Wall -Wextra -D_GNU_SOURCE -DBAREPMU_VERSION='"$(BAREPMU_VERSION)"' \
+	       -Itools/userlib/include -Iuapi $(local_flags)
+compile = -std=gnu11 $(source_flags) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+link = $(CFLAGS) $(LDFLAGS) -pthread -Wl,--as-needed -o $@ $(filter %.o,$^) $(filter %.a,$^)
+archive = rm -f $@ && $(AR) rcs $@ $(filter %.o,$^)
+
+# $(call objects,FLAVOUR,SOURCES)
+objects = $(patsubst %,build/obj/$(1)/%.o,$(basename $(2)))
+
+lib_sources := $(wildcard tools/userlib/*.c tools/userlib/events/*.c)
+cli_sources := $(wildcard tools/cli/*.c tools/cli/*/*.c)
+lib_libs := -lpfm
+cli_libs := $(lib_libs) -ljson-c -ldw -lelf -lm
+soname := libbarepmu.so.1
+
+static_lib := build/lib/libbarepmu.a
+shared_lib := $(if $(wildcard tools/userlib/libbarepmu.map),build/lib/libbarepmu.so)
+cli := $(if $(wildcard tools/cli/main.c),build/bin/barepmu)
+examples := $(patsubst %.c,build/%,$(wildcard examples/*.c))
+
+user: $(static_lib) $(shared_lib) $(cli) $(examples)
+cli: $(cli)
+examples: $(examples)
+
+build/obj/plain/tools/userlib/%.o: local_flags = -fPIC -fno-semantic-interposition
+
+build/obj/plain/%.o: %.c VERSION
+	$(call say,CC) $(CC) $(compile)
+
+$(static_lib): $(call objects,plain,$(lib_sources))
+	$(call say,AR) $(archive)
+
+# nodelete: threads that outlive a dlclose() still run the library's thread-exit destructor.
+build/lib/$(soname): $(call objects,plain,$(lib_sources)) tools/userlib/libbarepmu.map
+	$(call say,LD) $(CC) -shared $(link) $(lib_libs) -Wl,-soname,$(soname) \
+		-Wl,-z,defs,-z,nodelete,--version-script=tools/userlib/libbarepmu.map
+
+build/lib/libbarepmu.so: build/lib/$(soname)
+	$(call say,LN) ln -sf $(soname) $@
+
+build/bin/barepmu: $(call objects,plain,$(cli_sources)) $(static_lib)
+	$(call say,LD) $(CC) $(link) $(cli_libs)
+
+$(examples): build/%: build/obj/plain/%.o $(static_lib)
+	$(call say,LD) $(CC) $(link) $(lib_libs)
+
+.PHONY: user cli examples
