@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Shared by the lab's scripts: where things are, and how the cache is filled.
 
 lab=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
