@@ -16,7 +16,7 @@
 
 struct bpmu_ring {
 	atomic64_t state;
-	u64 woken_at; /* the head at the last wake-up; belongs to the writer who publishes */
+	u64 woken_at; /* the head at the last wake-up; written by the writer who publishes */
 	u64 size;
 	u64 wakeup;
 	struct barepmu_ring *shared;
@@ -35,7 +35,7 @@ int bpmu_ring_alloc(struct bpmu_set *set, unsigned int pages, unsigned int wakeu
 	if (!ring)
 		return -ENOMEM;
 	ring->size = pages * PAGE_SIZE;
-	ring->wakeup = wakeup_bytes ?: ring->size / 2;
+	ring->wakeup = min_not_zero((u64)wakeup_bytes, ring->size / 2);
 	ring->shared = vmalloc_user(PAGE_SIZE + ring->size);
 	if (!ring->shared) {
 		kfree(ring);
@@ -60,12 +60,10 @@ int bpmu_ring_mmap(struct bpmu_ring *ring, struct vm_area_struct *vma)
 	return remap_vmalloc_range(vma, ring->shared, 0);
 }
 
+/* Whether the reader has yet to reach the place of the last wake-up. */
 bool bpmu_ring_ready(struct bpmu_ring *ring)
 {
-	u64 tail = READ_ONCE(ring->shared->tail);
-
-	return READ_ONCE(ring->shared->head) != tail &&
-	       head_of(atomic64_read(&ring->state)) - tail >= ring->wakeup;
+	return (s64)(READ_ONCE(ring->woken_at) - READ_ONCE(ring->shared->tail)) > 0;
 }
 
 static bool reserve(struct bpmu_ring *ring, u32 size, u64 *head)
@@ -102,7 +100,7 @@ static bool commit(struct bpmu_ring *ring)
 		/* Pairs with the reader's acquire. */
 		smp_store_release(&ring->shared->head, head);
 		if (head - ring->woken_at >= ring->wakeup) {
-			ring->woken_at = head;
+			WRITE_ONCE(ring->woken_at, head);
 			wake = true;
 		}
 	} while (!atomic64_try_cmpxchg(&ring->state, &state, state - 1));
@@ -117,7 +115,6 @@ bool bpmu_ring_write(struct bpmu_set *set, const struct barepmu_record *record)
 
 	if (!reserve(ring, record->size, &head)) {
 		atomic64_inc(&set->lost_records);
-		irq_work_queue(&set->wake);
 		return false;
 	}
 	offset = head & (ring->size - 1);
