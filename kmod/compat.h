@@ -48,6 +48,10 @@
 #define wrmsrq_safe wrmsrl_safe
 #endif
 
+#ifndef native_wrmsrq
+#define native_wrmsrq native_wrmsrl
+#endif
+
 #ifndef HAVE_HRTIMER_SETUP
 static inline void hrtimer_setup(struct hrtimer *timer,
 				 enum hrtimer_restart (*function)(struct hrtimer *timer),

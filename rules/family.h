@@ -106,6 +106,7 @@ bool bpmu_amd_encode(const struct bpmu_request *request, struct bpmu_need *need,
 void bpmu_p4_describe(const struct bpmu_cpu_id *id, struct bpmu_model *model);
 bool bpmu_p4_encode(const struct bpmu_request *request, struct bpmu_need *need,
 		    struct bpmu_fault *fault);
+bool bpmu_p4_has_unit(const struct bpmu_model *model, unsigned int unit);
 /* The counters that an overflow of @counter can start. */
 u64 bpmu_p4_followers(unsigned int counter);
 

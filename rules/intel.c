@@ -138,7 +138,9 @@ void bpmu_intel_describe(const struct bpmu_cpu_id *id, struct bpmu_model *model)
 			describe_kind(id, type, &model->kinds[model->nr_kinds++]);
 
 	quirks = model->kinds[0].intel->quirks;
-	model->flush_selects = quirks & QUIRK_NEHALEM;
+	model->siblings_interfere = quirks & (QUIRK_NEHALEM | QUIRK_CORRUPTS);
+	model->flush_selects = (quirks & QUIRK_NEHALEM) && id->version >= 2 &&
+			       (model->kinds[0].counters & 0xf) == 0xf;
 	model->shared_banks = id->smt && (quirks & QUIRK_NEHALEM);
 	if (id->smt && (quirks & QUIRK_CORRUPTS) && model->nr_kinds == 1) {
 		model->kinds[1] = model->kinds[0];

@@ -74,6 +74,7 @@ void bpmu_p4_describe(const struct bpmu_cpu_id *id, struct bpmu_model *model)
 
 	model->family = BAREPMU_FAMILY_P4;
 	model->nr_kinds = id->smt ? 2 : 1;
+	model->siblings_interfere = true;
 	model->shared_banks = id->smt;
 	for (thread = 0; thread < model->nr_kinds; thread++) {
 		struct bpmu_kind *kind = &model->kinds[thread];
@@ -95,10 +96,15 @@ u64 bpmu_p4_followers(unsigned int counter)
 	return BIT_ULL(counter ^ 2) | (counter >= 14 ? BIT_ULL(counter + 2) : 0);
 }
 
-static bool exists(const struct bpmu_model *model, unsigned int unit, unsigned int event)
+bool bpmu_p4_has_unit(const struct bpmu_model *model, unsigned int unit)
 {
 	if (unit == BAREPMU_P4_IQ)
 		return model->cpu_model == 1 || model->cpu_model == 2;
+	return unit >= BAREPMU_P4_BPU && unit < P4_NR_UNITS;
+}
+
+static bool has_event(const struct bpmu_model *model, unsigned int unit, unsigned int event)
+{
 	if ((unit == BAREPMU_P4_CRU01 || unit == BAREPMU_P4_CRU23) &&
 	    event == EVENT_INSTR_COMPLETED)
 		return model->cpu_model >= FIRST_PRESCOTT;
@@ -146,8 +152,8 @@ bool bpmu_p4_encode(const struct bpmu_request *request, struct bpmu_need *need,
 
 	if (reserved)
 		return bpmu_reject(fault, BAREPMU_REASON_RESERVED_BITS, reserved);
-	if (!event->unit || event->unit >= P4_NR_UNITS ||
-	    !exists(request->model, event->unit, number))
+	if (!bpmu_p4_has_unit(request->model, event->unit) ||
+	    !has_event(request->model, event->unit, number))
 		return bpmu_reject(fault, BAREPMU_REASON_UNSUPPORTED_EVENT, 0);
 	if (bpmu_samples_precisely(event))
 		return bpmu_reject(fault, BAREPMU_REASON_NO_PRECISE, 0);

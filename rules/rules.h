@@ -39,7 +39,7 @@ struct bpmu_cpu_id {
 	u32 microcode;
 	u8 version; /* Intel: of architectural performance monitoring. AMD: 2 with PerfMonV2 */
 	u8 width;
-	bool smt; /* sibling threads are running, or can be brought online */
+	bool smt; /* some core has two threads online */
 	bool pebs; /* the 64-bit debug store and PEBS are both available */
 	bool ibs;
 	bool no_any_thread; /* the any-thread bit is deprecated */
@@ -77,6 +77,7 @@ struct bpmu_model {
 	u32 pebs_microcode; /* the least revision with working PEBS */
 	bool pebs_adaptive; /* every counter has PEBS, and records are made of groups */
 	bool pebs_trap; /* a record's plain ip is that of the next instruction */
+	bool siblings_interfere; /* some rule is stricter with SMT on */
 	bool shared_banks; /* siblings share the extra registers */
 	bool flush_selects; /* the counters need clearing out before they are reprogrammed */
 };

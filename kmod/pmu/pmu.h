@@ -70,7 +70,7 @@ extern struct bpmu_ops bpmu_ops;
 /* Look at every online CPU. The caller holds the hotplug lock for reading. */
 void bpmu_pmu_probe(void);
 
-/* IBS, by way of the kernel's driver. These sleep. */
+/* IBS, by way of the kernel's driver. These sleep, and take the hotplug lock. */
 struct bpmu_ibs;
 
 /* Runs in NMI context, on any CPU and for any task, between open and the return of close. */

@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the back ends share. All per-CPU state is touched only by its CPU, with interrupts off. */
+#ifndef BAREPMU_BACKEND_H
+#define BAREPMU_BACKEND_H
+
+#include <asm/msr.h>
+
+#include "../../rules/family.h"
+#include "pmu.h"
+
+#define BPMU_MAX_GENERAL 16
+
+/* Untraced, because it is on the path of every context switch and runs in NMI context. */
+static __always_inline void bpmu_wrmsr(u32 msr, u64 value)
+{
+	native_wrmsrq(msr, value);
+}
+
+static inline u64 bpmu_rdmsr(u32 msr)
+{
+	u64 value;
+
+	rdmsrq(msr, value);
+	return value;
+}
+
+static inline u64 bpmu_counter_bits(u64 value)
+{
+	return value & (BIT_ULL(bpmu_model.width) - 1);
+}
+
+static inline bool bpmu_seat_counts(const struct bpmu_seat *seat)
+{
+	return seat->need->counters && seat->place.counter != BAREPMU_NO_COUNTER;
+}
+
+/* probe.c */
+int bpmu_this_kind(void);
+/* The calling CPU must be of a kind. */
+const struct bpmu_kind *bpmu_kind_here(void);
+
+/* borrow.c. The kernel's reservation goes by these addresses, whichever ones are written. */
+int bpmu_reserve_range(u32 counter_msr, u32 select_msr, unsigned int stride);
+void bpmu_unreserve_range(void);
+void bpmu_lvt_acquire(void);
+void bpmu_lvt_release(void);
+void bpmu_lvt_unmask(void);
+
+/* select.c: general counters that are each driven by one event select, as Intel's and AMD's are. */
+struct bpmu_select_layout {
+	u32 select, counter, stride;
+	bool global; /* there is a global control, so selects stay enabled */
+};
+
+extern struct bpmu_select_layout bpmu_selects;
+
+u64 bpmu_selects_busy(u64 counters);
+void bpmu_selects_acquire(u64 counters);
+void bpmu_selects_release(void);
+void bpmu_select_set(unsigned int counter, u64 select, bool distrust);
+/* Clear every select but those of @counters. */
+void bpmu_selects_keep(u64 counters, bool distrust);
+bool bpmu_selects_verify(u64 counters);
+/* For a PMU without a global control. */
+void bpmu_selects_enable(u64 counters);
+void bpmu_selects_disable(u64 counters);
+
+static inline u32 bpmu_counter_msr(unsigned int counter)
+{
+	return bpmu_selects.counter + counter * bpmu_selects.stride;
+}
+
+/* pebs.c. A bitmap of the counters that are programmed for PEBS. */
+DECLARE_PER_CPU(u64, bpmu_pebs_counters);
+
+void bpmu_pebs_program(const struct bpmu_seat *seats, unsigned int nr);
+void bpmu_pebs_arm(u64 counters);
+void bpmu_pebs_disarm(void);
+void bpmu_pebs_release(void);
+unsigned int bpmu_pebs_drain(struct bpmu_hit *hits, unsigned int room);
+
+/*
+ * identify adds what the calling CPU reports to an id. setup fills bpmu_ops for bpmu_model, and
+ * returns false if the PMU turns out not to be there.
+ */
+void bpmu_intel_identify(struct bpmu_cpu_id *id);
+unsigned int bpmu_intel_core_type(void);
+bool bpmu_intel_setup(void);
+void bpmu_amd_identify(struct bpmu_cpu_id *id);
+bool bpmu_amd_setup(void);
+void bpmu_p4_identify(struct bpmu_cpu_id *id);
+bool bpmu_p4_setup(void);
+
+#endif /* BAREPMU_BACKEND_H */

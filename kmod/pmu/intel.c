@@ -1,0 +1,408 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Intel's architectural performance monitoring, versions 1 to 6. */
+#include <linux/percpu.h>
+#include <asm/cpufeature.h>
+#include <asm/processor.h>
+
+#include "backend.h"
+
+#define MSR_COUNTER 0xc1
+#define MSR_SELECT 0x186
+#define MSR_WIDE_COUNTER 0x4c1
+#define MSR_V6_COUNTER 0x1900
+#define MSR_V6_SELECT 0x1901
+#define MSR_V6_FIXED 0x1980
+#define V6_STRIDE 4
+
+#define LEAF_PERFMON 0xa
+#define LEAF_CORE_TYPE 0x1a
+#define LEAF_PERFMON_EXT 0x23
+#define CORE_TYPE_ATOM 0x20
+#define ATOM_CRESTMONT 2
+#define MODEL_ARROW_LAKE_H 0xc5
+
+/* One counter's part of the fixed-counter control. */
+#define FIXED_KERNEL BIT_ULL(0)
+#define FIXED_USER BIT_ULL(1)
+#define FIXED_ANY_THREAD BIT_ULL(2)
+#define FIXED_INTERRUPT BIT_ULL(3)
+#define FIXED_ADAPTIVE BIT_ULL(32)
+#define FIXED_SHIFT(counter) (4 * ((counter) - BAREPMU_FIXED_BASE))
+#define MAX_FIXED 8
+
+static const u32 bank_msrs[BPMU_NR_BANKS][2] = {
+	[BPMU_BANK_OFFCORE] = { MSR_OFFCORE_RSP_0, MSR_OFFCORE_RSP_1 },
+	[BPMU_BANK_SNOOP] = { 0x1328, 0x1329 },
+	[BPMU_BANK_LATENCY] = { MSR_PEBS_LD_LAT_THRESHOLD },
+	[BPMU_BANK_FRONTEND] = { MSR_PEBS_FRONTEND },
+};
+
+/* Extra registers are numbered 2 * bank + way, and left alone until an event needs them. */
+#define NR_EXTRAS (2 * BPMU_NR_BANKS)
+
+struct intel_cpu {
+	u64 fixed; /* this CPU's fixed counters */
+	u64 fixed_control;
+	u64 extras_taken, extras_used;
+	u64 extras[NR_EXTRAS];
+	struct {
+		u64 global_control, fixed_control;
+		u64 fixed[MAX_FIXED];
+		u64 extras[NR_EXTRAS];
+	} found;
+};
+
+static DEFINE_PER_CPU(struct intel_cpu, intel_cpu);
+static u32 fixed_base __read_mostly;
+
+unsigned int bpmu_intel_core_type(void)
+{
+	u32 core;
+
+	if (!boot_cpu_has(X86_FEATURE_HYBRID_CPU) || boot_cpu_data.cpuid_level < LEAF_CORE_TYPE)
+		return BAREPMU_CORE_MAIN;
+	core = cpuid_eax(LEAF_CORE_TYPE);
+	if (core >> 24 != CORE_TYPE_ATOM)
+		return BAREPMU_CORE_MAIN;
+	/* Only this part has two generations of small core. */
+	if (boot_cpu_data.x86 == 6 && boot_cpu_data.x86_model == MODEL_ARROW_LAKE_H &&
+	    (core & 0xffffff) == ATOM_CRESTMONT)
+		return BAREPMU_CORE_LOW_POWER;
+	return BAREPMU_CORE_EFFICIENT;
+}
+
+static void identify_extensions(struct bpmu_core_id *core)
+{
+	u32 eax, ebx, ecx, edx;
+
+	if (boot_cpu_data.cpuid_level < LEAF_PERFMON_EXT)
+		return;
+	cpuid_count(7, 1, &eax, &ebx, &ecx, &edx);
+	if (!(eax & BIT(8)))
+		return;
+
+	cpuid_count(LEAF_PERFMON_EXT, 0, &eax, &ebx, &ecx, &edx);
+	core->select_bits = (ebx & BIT(0) ? INTEL_SELECT_UMASK2 : 0) |
+			    (ebx & BIT(1) ? INTEL_SELECT_EQUAL : 0);
+	if (eax & BIT(1)) {
+		cpuid_count(LEAF_PERFMON_EXT, 1, &eax, &ebx, &ecx, &edx);
+		core->counters = eax | (u64)ebx << BAREPMU_FIXED_BASE;
+	}
+}
+
+void bpmu_intel_identify(struct bpmu_cpu_id *id)
+{
+	struct bpmu_core_id core = {}, *known = &id->cores[bpmu_intel_core_type()];
+	u32 eax, ebx, ecx, edx;
+	u64 fixed, misc;
+
+	cpuid_count(LEAF_PERFMON, 0, &eax, &ebx, &ecx, &edx);
+	id->version = eax & 0xff;
+	id->width = (eax >> 16) & 0xff;
+	id->no_any_thread = edx & BIT(15);
+	id->tsx = boot_cpu_has(X86_FEATURE_RTM) || boot_cpu_has(X86_FEATURE_HLE);
+	id->tsx_counter = boot_cpu_has(X86_FEATURE_TSX_FORCE_ABORT) &&
+			  !boot_cpu_has(X86_FEATURE_RTM_ALWAYS_ABORT);
+	id->pebs = boot_cpu_has(X86_FEATURE_DS) && boot_cpu_has(X86_FEATURE_DTES64) &&
+		   !rdmsrq_safe(MSR_IA32_MISC_ENABLE, &misc) &&
+		   !(misc & MSR_IA32_MISC_ENABLE_PEBS_UNAVAIL);
+
+	fixed = (BIT_ULL(edx & 0x1f) - 1) | (id->version >= 5 ? ecx : 0);
+	/* The first Core 2 has three fixed counters and reports none. */
+	if (id->version == 2 && !fixed && !boot_cpu_has(X86_FEATURE_HYPERVISOR))
+		fixed = 0x7;
+	core.counters = (BIT_ULL(min((eax >> 8) & 0xff, 32U)) - 1) | fixed << BAREPMU_FIXED_BASE;
+	identify_extensions(&core);
+	if (boot_cpu_has(X86_FEATURE_PDCM) &&
+	    rdmsrq_safe(MSR_IA32_PERF_CAPABILITIES, &core.capabilities))
+		core.capabilities = 0;
+
+	if (known->counters)
+		core.counters &= known->counters;
+	*known = core;
+}
+
+static u32 fixed_msr(unsigned int counter)
+{
+	return fixed_base + (counter - BAREPMU_FIXED_BASE) * bpmu_selects.stride;
+}
+
+static u32 extra_msr(unsigned int extra)
+{
+	return bank_msrs[extra / 2][extra % 2];
+}
+
+static int intel_reserve(void)
+{
+	return bpmu_reserve_range(MSR_COUNTER, MSR_SELECT, 1);
+}
+
+static u64 intel_busy(void)
+{
+	u64 counters = bpmu_kind_here()->counters;
+	u64 busy = bpmu_selects_busy(counters & BPMU_GENERAL_COUNTERS);
+	u64 fixed = counters & ~BPMU_GENERAL_COUNTERS;
+	u64 control = fixed ? bpmu_rdmsr(MSR_CORE_PERF_FIXED_CTR_CTRL) : 0;
+
+	while (fixed) {
+		unsigned int counter = bpmu_pop(&fixed);
+
+		if ((control >> FIXED_SHIFT(counter)) & (FIXED_USER | FIXED_KERNEL))
+			busy |= BIT_ULL(counter);
+	}
+	return busy;
+}
+
+static void clear_overflows(void)
+{
+	bpmu_wrmsr(MSR_CORE_PERF_GLOBAL_OVF_CTRL, bpmu_kind_here()->counters);
+}
+
+static void intel_acquire(void)
+{
+	struct intel_cpu *cpu = this_cpu_ptr(&intel_cpu);
+	u64 counters = bpmu_kind_here()->counters;
+	u64 fixed = counters & ~BPMU_GENERAL_COUNTERS;
+
+	*cpu = (struct intel_cpu){ .fixed = fixed };
+	if (bpmu_selects.global) {
+		cpu->found.global_control = bpmu_rdmsr(MSR_CORE_PERF_GLOBAL_CTRL);
+		bpmu_wrmsr(MSR_CORE_PERF_GLOBAL_CTRL, 0);
+		clear_overflows();
+	}
+	if (fixed) {
+		cpu->found.fixed_control = bpmu_rdmsr(MSR_CORE_PERF_FIXED_CTR_CTRL);
+		bpmu_wrmsr(MSR_CORE_PERF_FIXED_CTR_CTRL, 0);
+	}
+	while (fixed) {
+		unsigned int counter = bpmu_pop(&fixed);
+
+		cpu->found.fixed[counter - BAREPMU_FIXED_BASE] = bpmu_rdmsr(fixed_msr(counter));
+		bpmu_wrmsr(fixed_msr(counter), 0);
+	}
+	bpmu_selects_acquire(counters & BPMU_GENERAL_COUNTERS);
+	bpmu_lvt_acquire();
+}
+
+static void intel_release(void)
+{
+	struct intel_cpu *cpu = this_cpu_ptr(&intel_cpu);
+	u64 fixed = cpu->fixed;
+
+	if (bpmu_selects.global) {
+		bpmu_wrmsr(MSR_CORE_PERF_GLOBAL_CTRL, 0);
+		bpmu_pebs_release();
+		clear_overflows();
+	}
+	/* A sibling may be using a shared register. perf writes one whenever it needs it. */
+	while (cpu->extras_taken && !bpmu_model.shared_banks) {
+		unsigned int extra = bpmu_pop(&cpu->extras_taken);
+
+		bpmu_wrmsr(extra_msr(extra), cpu->found.extras[extra]);
+	}
+	bpmu_selects_release();
+	while (fixed) {
+		unsigned int counter = bpmu_pop(&fixed);
+
+		bpmu_wrmsr(fixed_msr(counter), cpu->found.fixed[counter - BAREPMU_FIXED_BASE]);
+	}
+	/* perf remembers this register, and skips a write that it believes changes nothing. */
+	if (cpu->fixed)
+		bpmu_wrmsr(MSR_CORE_PERF_FIXED_CTR_CTRL, cpu->found.fixed_control);
+	bpmu_lvt_release();
+	if (bpmu_selects.global)
+		bpmu_wrmsr(MSR_CORE_PERF_GLOBAL_CTRL, cpu->found.global_control);
+}
+
+static void set_extra(struct intel_cpu *cpu, unsigned int extra, u64 value, bool distrust)
+{
+	if (!(cpu->extras_taken & BIT_ULL(extra))) {
+		cpu->extras_taken |= BIT_ULL(extra);
+		cpu->found.extras[extra] = bpmu_rdmsr(extra_msr(extra));
+		cpu->extras[extra] = cpu->found.extras[extra];
+	}
+	cpu->extras_used |= BIT_ULL(extra);
+	if (cpu->extras[extra] != value || distrust || bpmu_model.shared_banks) {
+		cpu->extras[extra] = value;
+		bpmu_wrmsr(extra_msr(extra), value);
+	}
+}
+
+static u64 fixed_control(u64 select)
+{
+	return (select & SELECT_KERNEL ? FIXED_KERNEL : 0) | (select & SELECT_USER ? FIXED_USER : 0) |
+	       (select & SELECT_ANY_THREAD ? FIXED_ANY_THREAD : 0) |
+	       (select & SELECT_INTERRUPT ? FIXED_INTERRUPT : 0) |
+	       (select & INTEL_SELECT_ADAPTIVE ? FIXED_ADAPTIVE : 0);
+}
+
+static void intel_program(const struct bpmu_seat *seats, unsigned int nr, bool distrust)
+{
+	struct intel_cpu *cpu = this_cpu_ptr(&intel_cpu);
+	const struct bpmu_seat *seat;
+	u64 general = 0, control = 0;
+	u32 flags = 0;
+
+	if (distrust && bpmu_selects.global)
+		bpmu_wrmsr(MSR_CORE_PERF_GLOBAL_CTRL, 0);
+
+	cpu->extras_used = 0;
+	for (seat = seats; seat < seats + nr; seat++) {
+		const struct bpmu_need *need = seat->need;
+		unsigned int counter = seat->place.counter, way = seat->place.variant;
+		u64 select = need->select;
+
+		if (!bpmu_seat_counts(seat))
+			continue;
+		flags |= need->flags;
+		if (counter >= BAREPMU_FIXED_BASE) {
+			control |= fixed_control(select) << FIXED_SHIFT(counter);
+			continue;
+		}
+		if (need->bank) {
+			set_extra(cpu, 2 * need->bank + way, need->extra, distrust);
+			select ^= way == need->way ? 0 : need->flip;
+		}
+		bpmu_select_set(counter, select, distrust);
+		general |= BIT_ULL(counter);
+	}
+	bpmu_selects_keep(general, distrust);
+
+	if (cpu->fixed && (cpu->fixed_control != control || distrust)) {
+		cpu->fixed_control = control;
+		bpmu_wrmsr(MSR_CORE_PERF_FIXED_CTR_CTRL, control);
+	}
+	if ((flags & BPMU_NEED_PEBS) || __this_cpu_read(bpmu_pebs_counters))
+		bpmu_pebs_program(seats, nr);
+}
+
+/*
+ * On Nehalem and Westmere, a reprogrammed counter may count cycles or nothing, unless these events
+ * have run for a moment first (errata AAK100, AAP53 and BD53).
+ */
+static void nehalem_program(const struct bpmu_seat *seats, unsigned int nr, bool distrust)
+{
+	static const u8 events[] = { 0xb5, 0xd2, 0xb1, 0xb1 };
+	u64 counts[ARRAY_SIZE(events)];
+	unsigned int counter;
+
+	for (counter = 0; counter < ARRAY_SIZE(events); counter++) {
+		counts[counter] = bpmu_rdmsr(bpmu_counter_msr(counter));
+		bpmu_wrmsr(bpmu_counter_msr(counter), 0);
+		bpmu_select_set(counter, events[counter] | SELECT_USER | SELECT_KERNEL, distrust);
+	}
+	bpmu_wrmsr(MSR_CORE_PERF_GLOBAL_CTRL, GENMASK_ULL(ARRAY_SIZE(events) - 1, 0));
+	bpmu_wrmsr(MSR_CORE_PERF_GLOBAL_CTRL, 0);
+	for (counter = 0; counter < ARRAY_SIZE(events); counter++)
+		bpmu_wrmsr(bpmu_counter_msr(counter), counts[counter]);
+
+	intel_program(seats, nr, distrust);
+}
+
+static bool intel_verify(u64 counters)
+{
+	const struct intel_cpu *cpu = this_cpu_ptr(&intel_cpu);
+	u64 extras = cpu->extras_used;
+
+	if (bpmu_selects.global && bpmu_rdmsr(MSR_CORE_PERF_GLOBAL_CTRL) != counters)
+		return false;
+	if (cpu->fixed && bpmu_rdmsr(MSR_CORE_PERF_FIXED_CTR_CTRL) != cpu->fixed_control)
+		return false;
+	while (extras) {
+		unsigned int extra = bpmu_pop(&extras);
+
+		if (bpmu_rdmsr(extra_msr(extra)) != cpu->extras[extra])
+			return false;
+	}
+	return bpmu_selects_verify(counters);
+}
+
+static noinline void enable_with_pebs(u64 counters)
+{
+	bpmu_pebs_arm(counters);
+	bpmu_wrmsr(MSR_CORE_PERF_GLOBAL_CTRL, counters);
+}
+
+static void intel_enable(u64 counters)
+{
+	if (unlikely(__this_cpu_read(bpmu_pebs_counters)))
+		enable_with_pebs(counters);
+	else
+		bpmu_wrmsr(MSR_CORE_PERF_GLOBAL_CTRL, counters);
+}
+
+static void intel_disable(u64 counters)
+{
+	bpmu_wrmsr(MSR_CORE_PERF_GLOBAL_CTRL, 0);
+	if (unlikely(__this_cpu_read(bpmu_pebs_counters)))
+		bpmu_pebs_disarm();
+}
+
+static void intel_write(unsigned int counter, u64 value)
+{
+	bpmu_wrmsr(counter < BAREPMU_FIXED_BASE ? bpmu_counter_msr(counter) : fixed_msr(counter),
+		   bpmu_counter_bits(value));
+}
+
+static void intel_acknowledge(u64 counters)
+{
+	if (__this_cpu_read(bpmu_pebs_counters))
+		counters |= MSR_CORE_PERF_GLOBAL_OVF_CTRL_OVF_BUF;
+	if (bpmu_selects.global)
+		bpmu_wrmsr(MSR_CORE_PERF_GLOBAL_OVF_CTRL, counters);
+	bpmu_lvt_unmask();
+}
+
+/* A hypervisor may pass on the model number without the model's extra registers. */
+static void drop_missing_banks(struct bpmu_kind *kind)
+{
+	u64 banks = kind->banks, value;
+
+	while (banks) {
+		unsigned int bank = bpmu_pop(&banks);
+
+		if (rdmsrq_safe(bank_msrs[bank][0], &value))
+			kind->banks &= ~BIT(bank);
+	}
+}
+
+bool bpmu_intel_setup(void)
+{
+	bool global = bpmu_model.features & BAREPMU_FEATURE_GLOBAL_CONTROL;
+	bool wide = bpmu_model.write_width == bpmu_model.width;
+	unsigned int k;
+
+	if (bpmu_model.version >= 6) {
+		bpmu_selects =
+			(struct bpmu_select_layout){ MSR_V6_SELECT, MSR_V6_COUNTER, V6_STRIDE };
+		fixed_base = MSR_V6_FIXED;
+	} else {
+		bpmu_selects = (struct bpmu_select_layout){
+			MSR_SELECT, wide ? MSR_WIDE_COUNTER : MSR_COUNTER, 1
+		};
+		fixed_base = MSR_CORE_PERF_FIXED_CTR0;
+	}
+	bpmu_selects.global = global;
+
+	/* Core types differ in their banks, and this may run on any of them. */
+	if (!boot_cpu_has(X86_FEATURE_HYBRID_CPU))
+		for (k = 0; k < bpmu_model.nr_kinds; k++)
+			drop_missing_banks(&bpmu_model.kinds[k]);
+
+	bpmu_ops = (struct bpmu_ops){
+		.reserve = intel_reserve,
+		.unreserve = bpmu_unreserve_range,
+		.kind = bpmu_this_kind,
+		.busy = intel_busy,
+		.acquire = intel_acquire,
+		.release = intel_release,
+		.program = bpmu_model.flush_selects ? nehalem_program : intel_program,
+		.verify = intel_verify,
+		.enable = global ? intel_enable : bpmu_selects_enable,
+		.disable = global ? intel_disable : bpmu_selects_disable,
+		.write = intel_write,
+		.acknowledge = intel_acknowledge,
+		.drain = bpmu_model.features & BAREPMU_FEATURE_PEBS ? bpmu_pebs_drain : NULL,
+	};
+	return true;
+}

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * General counters with one event select each. Under a global control, the selects are written when
+ * they change. Without one, a stopped counter's select is zero, and starting it is what writes it.
+ */
+#include <linux/cache.h>
+#include <linux/percpu.h>
+
+#include "backend.h"
+
+struct bpmu_select_layout bpmu_selects __read_mostly;
+
+struct selects {
+	u64 counters; /* this CPU's */
+	u64 used; /* those whose value is not 0 */
+	u64 value[BPMU_MAX_GENERAL];
+	struct {
+		u64 select, count;
+	} found[BPMU_MAX_GENERAL];
+};
+
+static DEFINE_PER_CPU(struct selects, selects);
+
+static u32 select_msr(unsigned int counter)
+{
+	return bpmu_selects.select + counter * bpmu_selects.stride;
+}
+
+u64 bpmu_selects_busy(u64 counters)
+{
+	u64 busy = 0;
+
+	while (counters) {
+		unsigned int counter = bpmu_pop(&counters);
+
+		if (bpmu_rdmsr(select_msr(counter)) & SELECT_ENABLE)
+			busy |= BIT_ULL(counter);
+	}
+	return busy;
+}
+
+void bpmu_selects_acquire(u64 counters)
+{
+	struct selects *cpu = this_cpu_ptr(&selects);
+
+	*cpu = (struct selects){ .counters = counters };
+	while (counters) {
+		unsigned int counter = bpmu_pop(&counters);
+
+		cpu->found[counter].select = bpmu_rdmsr(select_msr(counter));
+		bpmu_wrmsr(select_msr(counter), 0);
+		cpu->found[counter].count = bpmu_rdmsr(bpmu_counter_msr(counter));
+		bpmu_wrmsr(bpmu_counter_msr(counter), 0);
+	}
+}
+
+void bpmu_selects_release(void)
+{
+	struct selects *cpu = this_cpu_ptr(&selects);
+
+	while (cpu->counters) {
+		unsigned int counter = bpmu_pop(&cpu->counters);
+
+		bpmu_wrmsr(bpmu_counter_msr(counter), bpmu_counter_bits(cpu->found[counter].count));
+		bpmu_wrmsr(select_msr(counter), cpu->found[counter].select);
+	}
+}
+
+void bpmu_select_set(unsigned int counter, u64 select, bool distrust)
+{
+	struct selects *cpu = this_cpu_ptr(&selects);
+
+	select |= SELECT_ENABLE;
+	if (cpu->value[counter] == select && !distrust)
+		return;
+	cpu->value[counter] = select;
+	cpu->used |= BIT_ULL(counter);
+	if (bpmu_selects.global)
+		bpmu_wrmsr(select_msr(counter), select);
+}
+
+void bpmu_selects_keep(u64 counters, bool distrust)
+{
+	struct selects *cpu = this_cpu_ptr(&selects);
+	u64 stale = (distrust ? cpu->counters : cpu->used) & ~counters;
+
+	cpu->used &= counters;
+	while (stale) {
+		unsigned int counter = bpmu_pop(&stale);
+
+		cpu->value[counter] = 0;
+		if (bpmu_selects.global || distrust)
+			bpmu_wrmsr(select_msr(counter), 0);
+	}
+}
+
+bool bpmu_selects_verify(u64 counters)
+{
+	const struct selects *cpu = this_cpu_ptr(&selects);
+
+	counters &= cpu->counters;
+	while (counters) {
+		unsigned int counter = bpmu_pop(&counters);
+
+		if (bpmu_rdmsr(select_msr(counter)) != cpu->value[counter])
+			return false;
+	}
+	return true;
+}
+
+void bpmu_selects_enable(u64 counters)
+{
+	const struct selects *cpu = this_cpu_ptr(&selects);
+	const struct bpmu_select_layout layout = bpmu_selects;
+
+	while (counters) {
+		unsigned int counter = bpmu_pop(&counters);
+
+		bpmu_wrmsr(layout.select + counter * layout.stride, cpu->value[counter]);
+	}
+}
+
+void bpmu_selects_disable(u64 counters)
+{
+	const struct bpmu_select_layout layout = bpmu_selects;
+
+	while (counters)
+		bpmu_wrmsr(layout.select + bpmu_pop(&counters) * layout.stride, 0);
+}
