@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 
-barepmu-sources := $(wildcard $(src)/kmod/*.c $(src)/kmod/pmu/*.c)
+barepmu-sources := $(wildcard $(src)/kmod/*.c $(src)/kmod/pmu/*.c $(src)/rules/*.c)
 
 obj-m := barepmu.o
 barepmu-y := $(sort $(patsubst $(src)/%.c,%.o,$(barepmu-sources)))

@@ -2,7 +2,7 @@
 # The module. Nothing here loads it.
 
 module_sources := Kbuild VERSION uapi/linux/barepmu.h \
-		  $(wildcard kmod/*.[ch] kmod/pmu/*.[ch] kmod/probes/*.c)
+		  $(wildcard kmod/*.[ch] kmod/pmu/*.[ch] kmod/probes/*.c rules/*.[ch])
 lab_kernels := 6.1 6.12 6.12-rt 7 debug
 
 ifeq ($(KDIR)$(KERNEL),)

@@ -14,7 +14,7 @@ archive = rm -f $@ && $(AR) rcs $@ $(filter %.o,$^)
 # $(call objects,FLAVOUR,SOURCES)
 objects = $(patsubst %,build/obj/$(1)/%.o,$(basename $(2)))
 
-lib_sources := $(wildcard tools/userlib/*.c tools/userlib/events/*.c)
+lib_sources := $(wildcard tools/userlib/*.c tools/userlib/events/*.c rules/*.c)
 cli_sources := $(wildcard tools/cli/*.c tools/cli/*/*.c)
 lib_libs := -lpfm
 cli_libs := $(lib_libs) -ljson-c -ldw -lelf -lm
@@ -30,6 +30,7 @@ cli: $(cli)
 examples: $(examples)
 
 build/obj/plain/tools/userlib/%.o: local_flags = -fPIC -fno-semantic-interposition
+build/obj/plain/rules/%.o: local_flags = -fPIC -fno-semantic-interposition
 
 build/obj/plain/%.o: %.c VERSION
 	$(call say,CC) $(CC) $(compile)

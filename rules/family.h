@@ -9,7 +9,7 @@
 #define BIT(n) (1UL << (n))
 #define BIT_ULL(n) (1ULL << (n))
 #define GENMASK_ULL(high, low) ((~0ULL >> (63 - (high))) & (~0ULL << (low)))
-#define hweight64(word) __builtin_popcountll(word)
+#define hweight16(word) __builtin_popcount(word)
 #endif
 
 #define BPMU_FIXED(n) BIT_ULL(BAREPMU_FIXED_BASE + (n))

@@ -114,7 +114,7 @@ static void describe_kind(const struct bpmu_cpu_id *id, unsigned int type, struc
 		kind->select_bits |= INTEL_SELECT_IN_TX | INTEL_SELECT_CHECKPOINTED;
 
 	for (rule = table->rules; rule->last; rule++)
-		if (hweight64(rule->counters) <= 2)
+		if (hweight16(rule->counters) <= 2)
 			kind->scarce |= rule->counters;
 	for (extra = table->extras; extra->bank; extra++)
 		kind->banks |= BIT(extra->bank);
