@@ -468,6 +468,8 @@ static void sort_by_time(struct reader *reader)
 
 		for (size_t i = 0; i < nr; i++)
 			next[(uint8_t)(from[i].time >> shift) + 1]++;
+		if (!nr || next[(uint8_t)(from[0].time >> shift) + 1] == nr)
+			continue;
 		for (size_t digit = 1; digit < 256; digit++)
 			next[digit] += next[digit - 1];
 		for (size_t i = 0; i < nr; i++)
