@@ -173,10 +173,10 @@ TEST(pebs_follows_its_thread_and_no_other)
 	EXPECT_EQ(0, disturber_stop(disturber));
 }
 
-static void *work(void *unused)
+static void *work(void *result)
 {
 	loop(TURNS, &word);
-	return NULL;
+	return result;
 }
 
 /* A thread and a child process, each with one run of the loop. Returns their samples in it. */

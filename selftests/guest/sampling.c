@@ -195,10 +195,10 @@ TEST(the_owner_reads_its_count_while_sampling)
 	}
 }
 
-static void *work(void *unused)
+static void *work(void *result)
 {
 	top(SPIN / 2);
-	return NULL;
+	return result;
 }
 
 TEST(new_threads_and_processes_are_sampled)
@@ -300,7 +300,7 @@ static volatile sig_atomic_t signals, signalled_thread;
 
 static void count_signal(int number)
 {
-	signals++;
+	signals += number == SIGRTMIN;
 	signalled_thread = gettid();
 }
 

@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 
 #include "../../tools/cli/profile/kallsyms.h"
-#include "../../tools/cli/profile/output.h"
+#include "../../tools/cli/profile/destination.h"
 #include "../../tools/cli/profile/reader.h"
 #include "../profile/scene.h"
 
@@ -433,17 +433,17 @@ TEST_F(files, a_failed_write_keeps_what_fits)
 
 TEST_F(files, an_existing_file_is_kept)
 {
-	struct output output;
+	struct destination output;
 
 	write_file("perf.data", "earlier", 7);
-	ASSERT_TRUE(output_create(&output, "perf.data"));
-	output_discard(&output);
+	ASSERT_TRUE(destination_create(&output, "perf.data"));
+	destination_discard(&output);
 	EXPECT_OUTPUT("echo perf.*; cat perf.data", "perf.data\nearlier");
 
-	ASSERT_TRUE(output_create(&output, "perf.data"));
+	ASSERT_TRUE(destination_create(&output, "perf.data"));
 	EXPECT_EQ(3, write(output.fd, "new", 3));
-	EXPECT_TRUE(output_publish(&output));
-	EXPECT_TRUE(output_close(&output));
+	EXPECT_TRUE(destination_publish(&output));
+	EXPECT_TRUE(destination_close(&output));
 	EXPECT_OUTPUT("echo perf.*; cat perf.*", "perf.data perf.data.old\nnewearlier");
 }
 

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "profile/output.h"
+#include "profile/destination.h"
 #include "profile/recorder.h"
 #include "target.h"
 
@@ -44,7 +44,7 @@ struct record {
 	struct barepmu_events *events;
 	struct target target;
 	struct child child;
-	struct output output;
+	struct destination output;
 	struct recorder recorder;
 	struct barepmu_read losses;
 };
@@ -361,7 +361,7 @@ static void print_losses(const struct record *record)
 static int finish(struct record *record)
 {
 	const struct writer *writer = &record->recorder.writer;
-	bool published = output_publish(&record->output);
+	bool published = destination_publish(&record->output);
 	int status = sample(record);
 
 	print_losses(record);
@@ -370,7 +370,7 @@ static int finish(struct record *record)
 			  record->output.path,
 			  (double)(writer->header.data.offset + writer->header.data.size) /
 				  (1 << 20));
-	if (!output_close(&record->output) || !published ||
+	if (!destination_close(&record->output) || !published ||
 	    record->losses.status & BAREPMU_STATUS_INTERFERENCE)
 		return EXIT_FAILURE;
 	return status;
@@ -399,7 +399,7 @@ static int record_to_file(struct record *record)
 	else
 		status = target_start(&record->target, &record->child);
 	if (status)
-		output_discard(&record->output);
+		destination_discard(&record->output);
 	else
 		status = finish(record);
 
@@ -420,7 +420,7 @@ static int run(struct record *record, char **command)
 	if (!status && *command)
 		status = child_fork(&record->child, command);
 	status = status ?: open_sets(record);
-	if (!status && !output_create(&record->output, record->path))
+	if (!status && !destination_create(&record->output, record->path))
 		status = EXIT_FAILURE;
 	status = status ?: record_to_file(record);
 	child_abandon(&record->child);

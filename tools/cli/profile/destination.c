@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "../cli.h"
-#include "output.h"
+#include "destination.h"
 
 static bool refuse(const char *path, const char *cause)
 {
@@ -15,12 +15,12 @@ static bool refuse(const char *path, const char *cause)
 	return false;
 }
 
-bool output_create(struct output *output, const char *path)
+bool destination_create(struct destination *output, const char *path)
 {
 	struct stat status;
 	bool exists = !stat(path, &status);
 
-	*output = (struct output){ .path = path };
+	*output = (struct destination){ .path = path };
 	if (!exists && (errno != ENOENT || !*path))
 		return refuse(path, strerror(errno));
 	if (!strcmp(path, "-") ||
@@ -59,7 +59,7 @@ static bool set_aside(const char *path)
 	return done;
 }
 
-bool output_publish(struct output *output)
+bool destination_publish(struct destination *output)
 {
 	if (!output->temporary)
 		return true;
@@ -73,7 +73,7 @@ bool output_publish(struct output *output)
 	return false;
 }
 
-bool output_close(struct output *output)
+bool destination_close(struct destination *output)
 {
 	bool closed = !close(output->fd);
 
@@ -83,7 +83,7 @@ bool output_close(struct output *output)
 	return closed;
 }
 
-void output_discard(struct output *output)
+void destination_discard(struct destination *output)
 {
 	if (output->temporary)
 		unlink(output->temporary);
