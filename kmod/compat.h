@@ -101,8 +101,9 @@ static inline void vm_flags_clear(struct vm_area_struct *vma, vm_flags_t flags)
 
 #ifdef HAVE_REGISTER_SYSCORE
 #define BPMU_SYSCORE_ARGUMENTS void *data
-#define BPMU_DEFINE_SYSCORE(name, on_suspend, on_resume)                                          \
-	static const struct syscore_ops name##_ops = { .suspend = on_suspend, .resume = on_resume }; \
+#define BPMU_DEFINE_SYSCORE(name, on_suspend, on_resume)                      \
+	static const struct syscore_ops name##_ops = { .suspend = on_suspend, \
+						       .resume = on_resume }; \
 	static struct syscore name = { .ops = &name##_ops }
 #else
 #define BPMU_SYSCORE_ARGUMENTS void

@@ -165,7 +165,8 @@ int bpmu_context_attach(struct bpmu_context *ctx, const struct bpmu_context *par
 	t->placed |= !parent;
 
 	ctx->started = parent && parent->started;
-	ctx->start_at_exec = parent ? parent->start_at_exec : set->flags & BAREPMU_SET_START_AT_EXEC;
+	ctx->start_at_exec = parent ? parent->start_at_exec :
+				      set->flags & BAREPMU_SET_START_AT_EXEC;
 	if (t->task)
 		identify(ctx, t->task);
 

@@ -230,7 +230,8 @@ int bpmu_set_threads(struct bpmu_set *set, struct barepmu_thread *threads,
 	}
 	if (set->any_retired && nr < capacity) {
 		threads[nr].flags = BAREPMU_THREAD_EXITED;
-		memcpy(&values[nr * set->nr_events], set->retired, set->nr_events * sizeof(*values));
+		memcpy(&values[nr * set->nr_events], set->retired,
+		       set->nr_events * sizeof(*values));
 	}
 	nr += set->any_retired;
 	mutex_unlock(&set->mutex);

@@ -130,7 +130,7 @@ struct bpmu_target {
 	u32 next_turn;
 	u64 slice; /* nanoseconds run in this turn */
 	u64 layout; /* never reused: equal numbers mean equal control registers */
-	u64 counters; /* of all contexts */
+	u64 counters; /* that its events occupy */
 	u64 samplers;
 	u64 enabled;
 	u64 stamp; /* TSC at the last update */

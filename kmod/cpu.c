@@ -249,10 +249,12 @@ int bpmu_cpus_init(void)
 
 		cpu->id = id;
 		cpu->user_return.on_user_return = bpmu_user_return;
-		hrtimer_setup(&cpu->timer, bpmu_tick, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
+		hrtimer_setup(&cpu->timer, bpmu_tick, CLOCK_MONOTONIC,
+			      HRTIMER_MODE_REL_PINNED_HARD);
 		bpmu_target_init(&cpu->self);
 	}
-	hotplug_state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "barepmu:online", cpu_comes, cpu_goes);
+	hotplug_state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "barepmu:online", cpu_comes,
+					  cpu_goes);
 	if (hotplug_state < 0)
 		return hotplug_state;
 	register_syscore(&syscore);

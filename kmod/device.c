@@ -134,7 +134,8 @@ static struct bpmu_set *make_set(struct file *file, struct barepmu_config *confi
 	if (READ_ONCE(file->private_data))
 		return ERR_PTR(bpmu_refuse(why, BAREPMU_REASON_CONFIGURED, 0));
 	if (config->nr_events > BAREPMU_MAX_EVENTS)
-		return ERR_PTR(bpmu_refuse(why, BAREPMU_REASON_TOO_MANY_EVENTS, BAREPMU_MAX_EVENTS));
+		return ERR_PTR(bpmu_refuse(why, BAREPMU_REASON_TOO_MANY_EVENTS,
+					   BAREPMU_MAX_EVENTS));
 	if (!config->nr_events || config->event_size < sizeof(struct barepmu_event) ||
 	    config->event_size > PAGE_SIZE)
 		return ERR_PTR(bpmu_refuse(why, BAREPMU_REASON_MALFORMED, 0));
@@ -243,8 +244,7 @@ static noinline int read_threads(struct bpmu_set *set, void __user *arg)
 		if (nr >= 0) {
 			size_t written = min_t(unsigned int, nr, room);
 
-			err = copy_out(u64_to_user_ptr(request.threads), threads,
-				       written * sizeof(*threads)) ?:
+			err = copy_out(u64_to_user_ptr(request.threads), threads, written * sizeof(*threads)) ?:
 				      copy_out(u64_to_user_ptr(request.values), values,
 					       written * row);
 		}

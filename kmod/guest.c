@@ -31,8 +31,8 @@ static void on_entry(void *data)
 	struct bpmu_target *t = __this_cpu_read(bpmu_cpus.thread);
 
 	if (t && t->pebs)
-		bpmu_change(list_first_entry(&t->contexts, struct bpmu_context, target_link), disarm,
-			    NULL);
+		bpmu_change(list_first_entry(&t->contexts, struct bpmu_context, target_link),
+			    disarm, NULL);
 }
 
 static void watch(struct tracepoint *tracepoint)

@@ -73,8 +73,9 @@ void bpmu_maps_request(struct bpmu_maps *maps, const struct barepmu_record *samp
 static u32 digest(struct mm_struct *mm, pid_t pid)
 {
 	u32 sum = jhash_2words(mm->context.ctx_id, pid, 0);
-	VMA_ITERATOR(iterator, mm, 0);
 	struct vm_area_struct *vma;
+
+	VMA_ITERATOR(iterator, mm, 0);
 
 	for_each_vma(iterator, vma) {
 		u64 facts[] = { vma->vm_start, vma->vm_end, vma->vm_pgoff,
@@ -130,9 +131,10 @@ static void list_mappings(struct bpmu_maps *maps, struct mm_struct *mm,
 			  const struct barepmu_record *sample)
 {
 	u32 *listing = &maps->listings[slot_of(mm)];
-	VMA_ITERATOR(iterator, mm, 0);
 	struct vm_area_struct *vma;
 	u32 sum;
+
+	VMA_ITERATOR(iterator, mm, 0);
 
 	mmap_read_lock(mm);
 	sum = digest(mm, sample->pid);

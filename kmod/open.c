@@ -11,7 +11,13 @@
 
 DEFINE_MUTEX(bpmu_mutex);
 
-enum { FOLLOW, CLAIM, NMI, GUEST, SCHED_EVENTS };
+enum {
+	FOLLOW,
+	CLAIM,
+	NMI,
+	GUEST,
+	SCHED_EVENTS
+};
 
 /* Started in this order and stopped in reverse. Under bpmu_mutex. */
 static struct {
@@ -239,10 +245,10 @@ static int set_up(struct bpmu_set *set, struct task_struct *task, struct barepmu
 		err = bpmu_machine_admit(set, task, why);
 	if (err || set->flags & BAREPMU_SET_DRY_RUN)
 		return err;
-	return allocate(set, config, why) ?:
-		take_services(set, why) ?:
-		open_ibs(set, why) ?:
-		attach_checked(set, task, why);
+	return allocate(set, config, why)      ?:
+		       take_services(set, why) ?:
+		       open_ibs(set, why)      ?:
+						 attach_checked(set, task, why);
 }
 
 /* Check, place and attach a new set. Whatever the result, bpmu_set_free() ends it. */

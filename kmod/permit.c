@@ -55,7 +55,8 @@ int bpmu_permit_events(struct bpmu_set *set, struct barepmu_refusal *why)
 			continue;
 		set->privileged = true;
 		if (perfmon_capable()) {
-			if (!exposes_kernel(&set->events[i]) || !security_locked_down(LOCKDOWN_PERF))
+			if (!exposes_kernel(&set->events[i]) ||
+			    !security_locked_down(LOCKDOWN_PERF))
 				continue;
 			reason = BAREPMU_REASON_LOCKDOWN;
 		}

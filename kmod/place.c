@@ -102,8 +102,8 @@ static void keep_earlier_home(struct table *table, unsigned int seat, int kind)
 {
 	struct bpmu_count *count = count_at(table, seat);
 
-	table->seats[seat].counters &=
-		counters_everywhere(table->guests[seat].ctx, table->guests[seat].event);
+	table->seats[seat].counters &= counters_everywhere(table->guests[seat].ctx,
+							   table->guests[seat].event);
 	while (kind--)
 		if (count->home[kind].counter != BAREPMU_NO_COUNTER)
 			table->seats[seat].counters &= BIT_ULL(count->home[kind].counter);
@@ -374,7 +374,7 @@ static void take_seats(struct bpmu_target *t, struct table *table)
 		if (!(bit & bpmu_scale.common))
 			count->state = BAREPMU_SLOT_ASK;
 		ctx->counters |= bit;
-		t->counters |= bit;
+		t->counters |= bpmu_footprint(table->seats[i].need, count->place.counter);
 		if (count->source == BPMU_SAMPLER)
 			t->samplers |= bit;
 		if (table->seats[i].need->flags & BPMU_NEED_PEBS)

@@ -10,7 +10,8 @@
 #include "core.h"
 
 /* One for an NMI, and one for the code that it may have interrupted. */
-static DEFINE_PER_CPU(u64[2][sizeof(struct barepmu_record_sample) / 8 + BAREPMU_MAX_FRAMES], buffers);
+static DEFINE_PER_CPU(u64[2][sizeof(struct barepmu_record_sample) / 8 + BAREPMU_MAX_FRAMES],
+		      buffers);
 
 static void fill_header(struct barepmu_record *header, u16 type, u32 size,
 			const struct bpmu_context *ctx)
@@ -140,7 +141,8 @@ void bpmu_record_sample(struct bpmu_context *ctx, unsigned int event, u64 period
 	struct bpmu_set *set = ctx->set;
 	struct pt_regs *user;
 
-	*sample = (struct barepmu_record_sample){ .ip = hit ? hit->ip : regs->ip, .period = period };
+	*sample = (struct barepmu_record_sample){ .ip = hit ? hit->ip : regs->ip,
+						  .period = period };
 	fill_header(header, BAREPMU_RECORD_SAMPLE, sizeof(*sample), ctx);
 	header->event = event;
 	if (hit) {

@@ -15,24 +15,24 @@ static int errno_of(enum barepmu_reason reason)
 {
 	switch (reason) {
 	case BAREPMU_REASON_TOO_MANY_EVENTS:
-		return E2BIG;
+		return -E2BIG;
 	case BAREPMU_REASON_NO_PMU ... BAREPMU_REASON_CPU_OFFLINE:
-		return ENODEV;
+		return -ENODEV;
 	case BAREPMU_REASON_UNSUPPORTED_EVENT ... BAREPMU_REASON_MICROCODE:
-		return EOPNOTSUPP;
+		return -EOPNOTSUPP;
 	case BAREPMU_REASON_NEEDS_MULTIPLEX:
 	case BAREPMU_REASON_NO_COUNTER ... BAREPMU_REASON_SHARED_REGISTER:
-		return ENOSPC;
+		return -ENOSPC;
 	case BAREPMU_REASON_PERF_HOLDS_PMU ... BAREPMU_REASON_CONFIGURED:
-		return EBUSY;
+		return -EBUSY;
 	case BAREPMU_REASON_KERNEL_MODE ... BAREPMU_REASON_LOCKDOWN:
-		return EACCES;
+		return -EACCES;
 	case BAREPMU_REASON_NO_TASK:
-		return ESRCH;
+		return -ESRCH;
 	case BAREPMU_REASON_SETS_PER_THREAD ... BAREPMU_REASON_PAGES_PER_USER:
-		return EDQUOT;
+		return -EDQUOT;
 	default:
-		return EINVAL;
+		return -EINVAL;
 	}
 }
 
@@ -41,7 +41,7 @@ int bpmu_refuse(struct barepmu_refusal *why, enum barepmu_reason reason, u64 val
 {
 	why->reason = reason;
 	why->value = value;
-	return -errno_of(reason);
+	return errno_of(reason);
 }
 
 void bpmu_blame(struct barepmu_refusal *why, unsigned int event)
@@ -67,7 +67,8 @@ static bool well_formed(const struct barepmu_event *request, unsigned int last_g
 		if (!(used & BIT(i)) && memchr_inv(&request->code[i], 0, sizeof(request->code[i])))
 			return false;
 	return request->type == BAREPMU_TYPE_HARDWARE ||
-	       !(request->core_types || request->counters || request->flags & BAREPMU_EVENT_CASCADE);
+	       !(request->core_types || request->counters ||
+		 request->flags & BAREPMU_EVENT_CASCADE);
 }
 
 static int check_software(struct bpmu_event *event, struct barepmu_refusal *why)
@@ -112,7 +113,8 @@ static int check_cascade(struct bpmu_set *set, struct bpmu_event *event,
 static int check_event(struct bpmu_set *set, struct bpmu_event *event, struct barepmu_refusal *why)
 {
 	const struct barepmu_event *request = &event->request;
-	u64 most = request->flags & BAREPMU_EVENT_FREQUENCY ? BPMU_MAX_SAMPLE_RATE : BPMU_MAX_PERIOD;
+	u64 most = request->flags & BAREPMU_EVENT_FREQUENCY ? BPMU_MAX_SAMPLE_RATE :
+							      BPMU_MAX_PERIOD;
 	struct bpmu_fault fault = {};
 
 	if (request->type == BAREPMU_TYPE_SOFTWARE)

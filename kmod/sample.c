@@ -102,9 +102,7 @@ static unsigned int next_sampler(const struct bpmu_context *ctx, unsigned int i)
 	return i;
 }
 
-#define for_each_sampler(ctx, i, t)   \
-	bpmu_for_each_context(ctx, t) \
-		for ((i) = 0; ((i) = next_sampler(ctx, i)) < (ctx)->nr; (i)++)
+#define for_each_sampler(i, ctx) for ((i) = 0; ((i) = next_sampler(ctx, i)) < (ctx)->nr; (i)++)
 
 static bool uses_pebs(const struct bpmu_cpu *cpu, const struct bpmu_context *ctx, unsigned int i)
 {
@@ -120,10 +118,11 @@ static noinline void take_precise_samples(struct bpmu_cpu *cpu, struct bpmu_targ
 	struct bpmu_context *ctx;
 
 	for (hit = 0; hit < nr; hit++)
-		for_each_sampler(ctx, i, t)
-			if (hits[hit].counters & BIT_ULL(ctx->counts[i].place.counter) &&
-			    ctx->counts[i].left <= 0 && uses_pebs(cpu, ctx, i))
-				take_sample(cpu, ctx, i, regs, &hits[hit]);
+		bpmu_for_each_context(ctx, t)
+			for_each_sampler(i, ctx)
+				if (hits[hit].counters & BIT_ULL(ctx->counts[i].place.counter) &&
+				    ctx->counts[i].left <= 0 && uses_pebs(cpu, ctx, i))
+					take_sample(cpu, ctx, i, regs, &hits[hit]);
 }
 
 static void expect_interrupts(struct bpmu_cpu *cpu, int nr)
@@ -160,20 +159,24 @@ static int serve(struct bpmu_cpu *cpu, struct bpmu_target *t, struct pt_regs *re
 	unsigned int i;
 
 	bpmu_ops.disable(t->enabled);
-	for_each_sampler(ctx, i, t) {
-		struct bpmu_count *count = &ctx->counts[i];
+	bpmu_for_each_context(ctx, t) {
+		for_each_sampler(i, ctx) {
+			struct bpmu_count *count = &ctx->counts[i];
 
-		bpmu_sampler_update(cpu, count);
-		if (has_overflowed(count->raw))
-			overflows |= BIT_ULL(count->place.counter);
+			bpmu_sampler_update(cpu, count);
+			if (has_overflowed(count->raw))
+				overflows |= BIT_ULL(count->place.counter);
+		}
 	}
 	if (t->pebs)
 		take_precise_samples(cpu, t, regs);
-	for_each_sampler(ctx, i, t)
-		if (ctx->counts[i].left <= 0 && !uses_pebs(cpu, ctx, i))
-			take_sample(cpu, ctx, i, regs, NULL);
-	for_each_sampler(ctx, i, t)
-		bpmu_sampler_load(cpu, ctx, i);
+	bpmu_for_each_context(ctx, t)
+		for_each_sampler(i, ctx)
+			if (ctx->counts[i].left <= 0 && !uses_pebs(cpu, ctx, i))
+				take_sample(cpu, ctx, i, regs, NULL);
+	bpmu_for_each_context(ctx, t)
+		for_each_sampler(i, ctx)
+			bpmu_sampler_load(cpu, ctx, i);
 
 	/* This interrupt accounts for one overflow. Each of the others may bring its own. */
 	if (overflows & (overflows - 1))
