@@ -98,8 +98,11 @@ static void amd_program(const struct bpmu_seat *seats, unsigned int nr, bool dis
 		used |= bpmu_footprint(need, counter);
 		if (need->traits & BPMU_TRAIT_PAIR) {
 			pairs |= BIT_ULL(counter);
-			if (!(cpu->pairs & BIT_ULL(counter)))
+			/* The core looks at the lower half alone to see if a write is due. */
+			if (!(cpu->pairs & BIT_ULL(counter))) {
+				bpmu_wrmsr(bpmu_counter_msr(counter), 0);
 				bpmu_wrmsr(bpmu_counter_msr(counter + 1), 0);
+			}
 			bpmu_select_set(counter + 1, SELECT_MERGE, distrust);
 		}
 		if (need->select & AMD_SELECT_HOST) {
