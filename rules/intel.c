@@ -181,9 +181,9 @@ static bool choose_counters(const struct bpmu_request *request, u32 *flags, stru
 	unsigned int fixed = (config & SELECT_UMASK) >> 8;
 
 	*flags = rule ? rule->flags : 0;
-	if (*flags & RULE_FIXED_0)
+	if (*flags & RULE_FIXED_0) {
 		fixed = 1;
-	else if (config & SELECT_EVENT) {
+	} else if (config & SELECT_EVENT) {
 		need->counters &= (rule ? rule->counters : BPMU_GENERAL_COUNTERS) |
 				  fixed_twin(config);
 		return true;

@@ -226,23 +226,10 @@ static const struct bpmu_intel_extra lion_cove_extras[] = {
 	FRONTEND(0x03c6, 0x7fff1f), FRONTEND(0x40ad, 0xf), FRONTEND(0x04c2, 0x8), NO_MORE
 };
 
-/* Small cores */
-
-static const struct bpmu_intel_rule bonnell_rules[] = {
-	CODE(0x8110, ANY, PEBS), CODE(0x8210, ANY, PEBS), CODE(0x0282, ANY, PEBS),
-	CODE(0x80b0, ANY, PEBS),
-	END
-};
-
-static const struct bpmu_intel_rule silvermont_rules[] = { CODE(0x80c4, ANY, PEBS), END };
-
-/* The architectural events count without PEBS, whatever the list says. */
-static const struct bpmu_intel_rule goldmont_rules[] = {
-	MATCH(0x00c4, SELECT_CODE, ANY, 0), MATCH(0x00c5, SELECT_CODE, ANY, 0),
-	EVENT(0x03, ANY, PEBS), EVENT(0x13, ANY, PEBS), EVENT(0xc2, ANY, PEBS),
-	EVENTS(0xc4, 0xc5, ANY, PEBS), EVENTS(0xd0, 0xd1, ANY, PEBS),
-	END
-};
+/*
+ * Small cores. Up to Goldmont Plus the lists mark many events as needing PEBS, yet allow them on
+ * counters that have none. They count without it.
+ */
 
 static const struct bpmu_intel_rule gracemont_rules[] = {
 	CODE(0x05d0, 0x3, ALONE | PEBS), CODE(0x06d0, ANY, ALONE),
@@ -345,13 +332,13 @@ CORE(lion_cove, lion_cove_rules, lion_cove_extras, golden_cove_precise,
 CORE(coyote_cove, coyote_cove_rules, lion_cove_extras + 1, golden_cove_precise,
      DIST_COUNTER_0, 0, QUIRK_DIST_128, { 6, 48, 8, 8, 0xf, 0x6fc0 });
 
-CORE(bonnell, bonnell_rules, no_extras, bonnell_precise,
+CORE(bonnell, no_rules, no_extras, bonnell_precise,
      DIST_NONE, 0, 0, { 3, 40, 2, 2, 0x7, 0x00c0 });
-CORE(silvermont, silvermont_rules, silvermont_extras, silvermont_precise,
+CORE(silvermont, no_rules, silvermont_extras, silvermont_precise,
      DIST_NONE, 0, 0, { 3, 40, 2, 2, 0x7, 0x22c0 });
 CORE(knights, no_rules, knights_extras, silvermont_precise,
      DIST_NONE, 0, 0, { 3, 40, 2, 2, 0x7, 0x22c0 });
-CORE(goldmont, goldmont_rules, goldmont_extras, silvermont_precise,
+CORE(goldmont, no_rules, goldmont_extras, silvermont_precise,
      DIST_COUNTER_0, 0, 0, { 4, 48, 4, 4, 0x7, 0x23c0 });
 CORE(tremont, no_rules, tremont_extras, tremont_precise,
      DIST_COUNTER_0, 0, 0, { 5, 48, 4, 4, 0x7, 0x64c0 });
