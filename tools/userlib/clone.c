@@ -73,7 +73,8 @@ static struct barepmu *find_clone(const struct barepmu *parent)
 	struct barepmu *clone;
 
 	take_lock();
-	LIST_FOREACH(clone, &clones, link) {
+	LIST_FOREACH(clone, &clones, link)
+	{
 		if (clone->parent == parent && barepmu_inline_owns(clone))
 			break;
 	}

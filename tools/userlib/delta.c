@@ -77,9 +77,9 @@ int barepmu_estimate(const struct barepmu_value *value, uint64_t *count)
 
 static int why_not_marked(const struct barepmu *set)
 {
-	if (!barepmu_inline_owns(set) || !(bpmu_page(set)->status & BAREPMU_STATUS_OWNED))
+	if (!barepmu_inline_owns(set) || !(barepmu_inline_page(set)->status & BAREPMU_STATUS_OWNED))
 		return -EPERM;
-	return bpmu_page(set)->status & BAREPMU_STATUS_INTERFERENCE ? -EIO : -ENODATA;
+	return barepmu_inline_page(set)->status & BAREPMU_STATUS_INTERFERENCE ? -EIO : -ENODATA;
 }
 
 int barepmu_region_counts(struct barepmu_region *region, uint64_t *values)
@@ -97,7 +97,8 @@ int barepmu_region_counts(struct barepmu_region *region, uint64_t *values)
 	for (uint32_t i = 0; i < region->set->nr_events; i++) {
 		if (region->end.values[i] < region->begin.values[i])
 			return -ESTALE;
-		values[i] = excess(region->end.values[i] - region->begin.values[i], region->cost[i]);
+		values[i] = excess(region->end.values[i] - region->begin.values[i],
+				   region->cost[i]);
 	}
 	return region->begin.kernel_exits != region->end.kernel_exits;
 }

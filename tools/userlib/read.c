@@ -45,7 +45,7 @@ static inline bool read_slot(const struct barepmu_page *page, const struct barep
 
 static bool counts_from_page(const struct barepmu *set, uint64_t *values)
 {
-	const struct barepmu_page *page = bpmu_page(set);
+	const struct barepmu_page *page = barepmu_inline_page(set);
 	uint32_t lock;
 	bool answered;
 
@@ -60,7 +60,7 @@ static bool counts_from_page(const struct barepmu *set, uint64_t *values)
 
 static bool snapshot_from_page(const struct barepmu *set, struct barepmu_snapshot *snapshot)
 {
-	const struct barepmu_page *page = bpmu_page(set);
+	const struct barepmu_page *page = barepmu_inline_page(set);
 	uint64_t elapsed;
 	uint32_t lock;
 	bool answered;
@@ -130,7 +130,7 @@ int barepmu_read_slow(const struct barepmu *set, uint64_t *values)
 	if (err)
 		return err;
 	for (uint32_t i = 0; i < nr; i++)
-		values[i] = answers[i].count; /* NOLINT: the analyser cannot see the ioctl fill it */
+		values[i] = answers[i].count; /* NOLINT: the ioctl filled it */
 	return 0;
 }
 
@@ -147,7 +147,9 @@ static int snapshot_by_ioctl(const struct barepmu *set, struct barepmu_snapshot 
 	snapshot->reserved = 0;
 	snapshot->switches = request.switches;
 	snapshot->migrations = request.migrations;
-	snapshot->kernel_exits = bpmu_gate(set)->opened_here ? bpmu_page(set)->kernel_exits : 0;
+	snapshot->kernel_exits = bpmu_gate(set)->opened_here ?
+					 barepmu_inline_page(set)->kernel_exits :
+					 0;
 	snapshot->thread = set->tid;
 	return 0;
 }
@@ -180,7 +182,7 @@ int barepmu_peek(const struct barepmu *set, uint64_t *values, uint64_t *age)
 	if (!bpmu_gate(set)->opened_here)
 		return -ENXIO;
 
-	page = bpmu_page(set);
+	page = barepmu_inline_page(set);
 	do {
 		lock = barepmu_inline_lock(page);
 		status = page->status;

@@ -281,7 +281,8 @@ static void put_field(FILE *out, const char *field, const struct refused *refuse
 			fputs("another process", out);
 	} else if (!strcmp(field, "target")) {
 		fprintf(out, "%s %d",
-			config->target == BAREPMU_TARGET_PROCESS ? "process" : "thread", config->id);
+			config->target == BAREPMU_TARGET_PROCESS ? "process" : "thread",
+			config->id);
 	} else if (!strcmp(field, "id")) {
 		fprintf(out, "%d", config->id);
 	} else if (!strcmp(field, "pages")) {
@@ -360,15 +361,17 @@ int bpmu_explain_device(int code, struct barepmu_error *error)
 	case ENOENT:
 	case ENXIO:
 	case ENODEV:
-		return bpmu_fail(error, code, "run `sudo barepmu setup`, or `sudo modprobe barepmu`",
+		return bpmu_fail(error, code,
+				 "run `sudo barepmu setup`, or `sudo modprobe barepmu`",
 				 "cannot open %s: the barepmu module is not loaded",
 				 BAREPMU_DEVICE);
 	case EACCES:
 	case EPERM:
-		return bpmu_fail(error, code,
-				 "run `sudo barepmu setup --user $USER` and log in again, or use sudo",
-				 "no permission to open %s: it is for root and the group barepmu",
-				 BAREPMU_DEVICE);
+		return bpmu_fail(
+			error, code,
+			"run `sudo barepmu setup --user $USER` and log in again, or use sudo",
+			"no permission to open %s: it is for root and the group barepmu",
+			BAREPMU_DEVICE);
 	case EMFILE:
 		return bpmu_fail(error, code, "raise the limit with `ulimit -n`",
 				 "cannot open %s: too many open files, and each set needs one",

@@ -87,7 +87,7 @@ static struct barepmu *open_set(struct barepmu_events *events,
 		.series = next_number(&last_series),
 		.id = next_number(&last_id),
 		.fd = fd,
-		.tid = bpmu_page(set)->tid,
+		.tid = barepmu_inline_page(set)->tid,
 		.nr_events = config.nr_events,
 		.page_length = config.page_length,
 		.options = *options,
@@ -233,7 +233,7 @@ int barepmu_fd(const struct barepmu *set)
 const struct barepmu_page *barepmu_mapped_page(const struct barepmu *set)
 {
 	if (set && bpmu_gate(set)->opened_here)
-		return bpmu_page(set);
+		return barepmu_inline_page(set);
 	errno = set ? ENXIO : EINVAL;
 	return NULL;
 }

@@ -33,6 +33,7 @@ struct barepmu {
 
 	bool own_clone; /* its owner has asked for a clone; only the owner touches this */
 	struct barepmu *parent; /* of a clone; it outlives the clone */
+
 	LIST_ENTRY(barepmu) link; /* of a clone; under clone.c's lock */
 };
 
@@ -44,12 +45,7 @@ struct bpmu_gate {
 
 static inline struct bpmu_gate *bpmu_gate(const struct barepmu *set)
 {
-	return (struct bpmu_gate *)((const char *)set + BAREPMU_AT_OWNER);
-}
-
-static inline const struct barepmu_page *bpmu_page(const struct barepmu *set)
-{
-	return BAREPMU_AT(struct barepmu_page, set, BAREPMU_AT_PAGE);
+	return (struct bpmu_gate *)((uintptr_t)set + BAREPMU_AT_OWNER);
 }
 
 /* Returns a negative errno, and leaves errno alone for the sake of signal handlers. */

@@ -89,7 +89,6 @@ int barepmu_snapshot_slow(const struct barepmu *set, struct barepmu_snapshot *sn
 #define BAREPMU_AT_SERIES 0
 #define BAREPMU_AT_OWNER 4096
 #define BAREPMU_AT_PAGE 8192
-#define BAREPMU_AT(type, set, at) ((const type *)(const void *)((const char *)(set) + (at)))
 
 /* A number that no other thread ever has. A new thread starts with one that no set has. */
 extern __thread uint64_t barepmu_thread_token __attribute__((__tls_model__("initial-exec")));
@@ -184,9 +183,19 @@ BAREPMU_INLINE int barepmu_read_fenced(const struct barepmu *set, uint64_t *valu
 	return err;
 }
 
+static inline uint64_t barepmu_inline_word(const struct barepmu *set, size_t at)
+{
+	return __atomic_load_n((const uint64_t *)((uintptr_t)set + at), __ATOMIC_RELAXED);
+}
+
+static inline const struct barepmu_page *barepmu_inline_page(const struct barepmu *set)
+{
+	return (const struct barepmu_page *)((uintptr_t)set + BAREPMU_AT_PAGE);
+}
+
 static inline int barepmu_inline_owns(const struct barepmu *set)
 {
-	return set && *BAREPMU_AT(uint64_t, set, BAREPMU_AT_OWNER) == barepmu_thread_token;
+	return set && barepmu_inline_word(set, BAREPMU_AT_OWNER) == barepmu_thread_token;
 }
 
 /* The module changes the page under the reader, so each look at the lock is a compiler barrier. */
@@ -237,10 +246,9 @@ static inline uint32_t barepmu_inline_flags(const struct barepmu_value *value)
 static inline void barepmu_inline_header(const struct barepmu *set,
 					 struct barepmu_snapshot *snapshot)
 {
-	const struct barepmu_page *page = BAREPMU_AT(struct barepmu_page, set, BAREPMU_AT_PAGE);
+	const struct barepmu_page *page = barepmu_inline_page(set);
 
-	snapshot->series =
-		__atomic_load_n(BAREPMU_AT(uint64_t, set, BAREPMU_AT_SERIES), __ATOMIC_RELAXED);
+	snapshot->series = barepmu_inline_word(set, BAREPMU_AT_SERIES);
 	snapshot->thread = page->tid;
 	snapshot->nr_events = page->nr_slots;
 	snapshot->reserved = 0;
@@ -264,7 +272,7 @@ BAREPMU_INLINE int barepmu_snapshot(const struct barepmu *set, struct barepmu_sn
 
 	if (!barepmu_inline_owns(set))
 		return barepmu_snapshot_slow(set, snapshot);
-	page = BAREPMU_AT(struct barepmu_page, set, BAREPMU_AT_PAGE);
+	page = barepmu_inline_page(set);
 	do {
 		lock = barepmu_inline_lock(page);
 		nr = __atomic_load_n(&page->direct, __ATOMIC_RELAXED);

@@ -62,7 +62,7 @@ int barepmu_region_counts(struct barepmu_region *region, uint64_t *values);
 	"mov %%rax, -8(%%rdi)\n\t"
 
 #define BAREPMU_MARK(handle, mark, first, last)			\
-	__asm__ __volatile__(					\
+	__asm__(						\
 		"lfence\n\t"					\
 		"mov %[set], %%rsi\n\t"				\
 		"lea %[values], %%rdi\n\t"			\
