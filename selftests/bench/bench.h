@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The benchmark: each scenario is run with no tool, with barepmu and with perf. */
+#ifndef BENCH_H
+#define BENCH_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A mix that fits on every family's counters, under both tools. Smaller sets take the first. */
+#define BENCH_EVENTS 4
+#define BENCH_EVENT_NAMES "instructions:u,cycles:u,branches:u,cache-misses:u"
+
+struct request {
+	unsigned int nr_events;
+	bool inherit;
+	uint64_t period;
+};
+
+/* Calls that return int give 0 or a negative errno. open() ends the program if it fails. */
+struct tool {
+	const char *name;
+	void *(*open)(const struct request *request);
+	void (*close)(void *set);
+	int (*start)(void *set);
+	int (*stop)(void *set);
+	int (*read_in_user_space)(void *set, uint64_t *values);
+	int (*read_by_system_call)(void *set, uint64_t *values);
+	/* Empties the ring, and returns how many samples it held. */
+	unsigned long (*take_samples)(void *set);
+};
+
+/* The first does nothing, so what it costs is the scenario's own work. */
+extern const struct tool no_tool, barepmu_tool, perf_tool;
+
+/* Instructions in the lab, time-stamp cycles on a real machine, or bytes. */
+struct cost {
+	double amount;
+	double writes; /* to PMU registers; in the lab only */
+};
+
+/* Each takes the scenario's parameter. */
+struct cost read_in_user_space(const struct tool *tool, unsigned int nr_events);
+struct cost read_by_system_call(const struct tool *tool, unsigned int nr_events);
+struct cost start_and_stop(const struct tool *tool, unsigned int nr_events);
+struct cost own_switch(const struct tool *tool, unsigned int nr_events);
+struct cost one_sample(const struct tool *tool, unsigned int period);
+struct cost kernel_exit(const struct tool *tool, unsigned int nr_events);
+struct cost others_switch(const struct tool *tool, unsigned int nr_events);
+struct cost open_and_close(const struct tool *tool, unsigned int other_sets);
+struct cost fork_and_exit(const struct tool *tool, unsigned int nr_events);
+struct cost crowded_switch(const struct tool *tool, unsigned int nr_threads);
+struct cost thread_memory(const struct tool *tool, unsigned int nr_threads);
+
+/* The exit status when something could not be measured. A missed target gives 1. */
+#define EXIT_BROKEN 2
+
+#endif /* BENCH_H */
