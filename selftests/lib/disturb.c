@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "disturb.h"
@@ -57,11 +55,10 @@ struct disturber *disturber_start(pid_t tid, unsigned int flags)
 	pid_t pid;
 
 	disturber->target = tid;
-	pid = fork();
+	pid = fork_tied();
 	if (!pid) {
 		int status;
 
-		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		/* An inherited descriptor would keep its set alive. */
 		close_range(3, ~0U, 0);
 		status = disturb(disturber, flags);

@@ -11,6 +11,7 @@
 #include "loops.h"
 #include "machine.h"
 #include "raw.h"
+#include "worker.h"
 
 /* Seconds. An emulated guest on a loaded host is very slow. */
 #undef TEST_TIMEOUT_DEFAULT
@@ -18,6 +19,9 @@
 
 /* For a helper that makes checks: declare it with this first, and pass it _metadata. */
 #define CHECKS struct __test_metadata *_metadata
+
+/* Ends a forked child with the verdict of the checks that it made, for reap() to return. */
+#define END_CHILD() _exit(_metadata->exit_code)
 
 /* Equal in the lab; on a real machine, above by no more than count_tolerance(). */
 #define EXPECT_COUNT(expected, seen) \

@@ -32,10 +32,11 @@ static inline uint64_t rdpmc(uint32_t selector)
 /* What counted_spin() retires in user mode besides the loop, the second syscall included. */
 #define COUNTED_SPIN_EXTRA 4
 
-/* Starts the set @fd, spins and stops it. Returns 0 if both calls did. */
-static inline long counted_spin(int fd, unsigned long instructions)
+/* Spins between the ioctls @request and @stop. Returns 0 if both did. */
+static inline long spin_between(int fd, unsigned long request, unsigned int stop,
+				unsigned long instructions)
 {
-	unsigned long turns = instructions / 2, request = BAREPMU_IOC_START;
+	unsigned long turns = instructions / 2;
 	long result = SYS_ioctl, started;
 
 	asm volatile("syscall\n\t"
@@ -46,9 +47,14 @@ static inline long counted_spin(int fd, unsigned long instructions)
 		     "mov %[stop], %%esi\n\t"
 		     "syscall"
 		     : "+&a"(result), "+&S"(request), [turns] "+&r"(turns), [started] "=&r"(started)
-		     : "D"((long)fd), "d"(0L), [ioctl] "i"(SYS_ioctl), [stop] "i"(BAREPMU_IOC_STOP)
+		     : "D"((long)fd), "d"(0L), [ioctl] "i"(SYS_ioctl), [stop] "r"(stop)
 		     : "rcx", "r11", "cc", "memory");
 	return started ?: result;
+}
+
+static inline long counted_spin(int fd, unsigned long instructions)
+{
+	return spin_between(fd, BAREPMU_IOC_START, BAREPMU_IOC_STOP, instructions);
 }
 
 /* What bare_spin() retires between its two readings besides the loop. */

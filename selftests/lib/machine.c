@@ -179,6 +179,15 @@ const char *workload(const char *name)
 	return path;
 }
 
+pid_t fork_tied(void)
+{
+	pid_t pid = fork();
+
+	if (!pid)
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+	return pid;
+}
+
 int reap(pid_t pid)
 {
 	int status;

@@ -36,6 +36,8 @@ void burn_ms(unsigned int ms);
 
 /* The path of a program of selftests/workloads, valid until the next call. */
 const char *workload(const char *name);
+/* fork(), for a child that must not outlive the caller. */
+pid_t fork_tied(void);
 /* Wait for a child. Returns its exit status, or 128 and the signal that killed it. */
 int reap(pid_t pid);
 /* Run a command line in the shell, and return as reap() does. */

@@ -148,6 +148,56 @@ int raw_unmap(const volatile struct barepmu_page *page)
 	return munmap((void *)page, page->length) ? -errno : 0;
 }
 
+int raw_own(struct raw_set *set, const struct barepmu_event *events, unsigned int nr,
+	    uint32_t flags)
+{
+	struct barepmu_config config = raw_config(events, nr);
+
+	config.flags = flags;
+	set->fd = raw_open(&config);
+	if (set->fd < 0)
+		return set->fd;
+	set->page = raw_map(set->fd, nr);
+	return set->page ? 0 : -errno;
+}
+
+int raw_own_one(struct raw_set *set, struct barepmu_event event)
+{
+	return raw_own(set, &event, 1, 0);
+}
+
+void raw_close(struct raw_set *set)
+{
+	raw_unmap(set->page);
+	close(set->fd);
+}
+
+unsigned int raw_fill(struct barepmu_event *events, unsigned int groups, unsigned int size)
+{
+	for (unsigned int i = 0; i < groups * size; i++) {
+		events[i] = raw_instructions();
+		events[i].group = i / size;
+	}
+	return groups * size;
+}
+
+unsigned int raw_capacity(void)
+{
+	struct barepmu_event events[64];
+	int fd = raw_device();
+	unsigned int nr;
+
+	for (nr = 0; nr < 64; nr++) {
+		struct barepmu_config config = raw_config(events, raw_fill(events, 1, nr + 1));
+
+		config.flags = BAREPMU_SET_DRY_RUN;
+		if (raw_ioctl(fd, BAREPMU_IOC_CONFIGURE, &config))
+			break;
+	}
+	close(fd);
+	return nr;
+}
+
 int raw_read(int fd, struct barepmu_value *values, unsigned int nr, struct barepmu_read *detail)
 {
 	struct barepmu_read request = {
@@ -181,6 +231,16 @@ uint32_t raw_status(int fd)
 	struct barepmu_read detail = {};
 
 	return raw_read(fd, values, BAREPMU_MAX_EVENTS, &detail) ? UINT32_MAX : detail.status;
+}
+
+uint64_t raw_inherited_count(int fd)
+{
+	struct barepmu_read detail = { .flags = BAREPMU_READ_TARGET_ONLY };
+	struct barepmu_value values[BAREPMU_MAX_EVENTS];
+
+	if (raw_read(fd, values, BAREPMU_MAX_EVENTS, &detail))
+		return UINT64_MAX;
+	return raw_count(fd) - values[0].count;
 }
 
 uint64_t raw_page_count(int fd, const volatile struct barepmu_page *page, unsigned int slot)

@@ -36,11 +36,29 @@ int raw_open_one(struct barepmu_event event, enum barepmu_target target, int id,
 const volatile struct barepmu_page *raw_map(int fd, unsigned int nr_events);
 int raw_unmap(const volatile struct barepmu_page *page);
 
+/* A stopped set of the calling thread, with its page. */
+struct raw_set {
+	int fd;
+	const volatile struct barepmu_page *page;
+};
+
+int raw_own(struct raw_set *set, const struct barepmu_event *events, unsigned int nr,
+	    uint32_t flags);
+int raw_own_one(struct raw_set *set, struct barepmu_event event);
+void raw_close(struct raw_set *set);
+
+/* How many copies of raw_instructions() fit in one group. */
+unsigned int raw_capacity(void);
+/* Writes @groups groups of @size such copies, and returns their number. */
+unsigned int raw_fill(struct barepmu_event *events, unsigned int groups, unsigned int size);
+
 /* BAREPMU_IOC_READ. @detail may be NULL; if not, its flags are passed on. */
 int raw_read(int fd, struct barepmu_value *values, unsigned int nr, struct barepmu_read *detail);
 /* The count of the first event and the status, by that call. All ones if it fails. */
 uint64_t raw_count(int fd);
 uint32_t raw_status(int fd);
+/* The part of that count that came from threads other than the target, which must not be running. */
+uint64_t raw_inherited_count(int fd);
 /* The owner's read of one slot, as the ABI describes it. It asks @fd if the page says so. */
 uint64_t raw_page_count(int fd, const volatile struct barepmu_page *page, unsigned int slot);
 
