@@ -137,23 +137,18 @@ TEST_F(watchdog, perf_and_barepmu_take_turns)
 }
 
 /* Its period is watchdog_thresh seconds of cycles, so this takes a while. */
-TEST_F(watchdog, ticks_again_after_a_refusal_and_a_hand_back)
+TEST_F(watchdog, ticks_after_a_hand_back)
 {
-	const char *threshold = "/proc/sys/kernel/watchdog_thresh";
-	long old = read_number(threshold), before;
+	long before;
 
-	SKIP_UNLESS(size_from_env("BAREPMU_TEST_TURNS", 0) || write_file(WATCHDOG_SYSCTL, "0"),
-		    "slow: set BAREPMU_TEST_TURNS");
 	ASSERT_EQ(0, write_file(WATCHDOG_SYSCTL, "0"));
 	expect_barepmu_counts(_metadata);
-	ASSERT_EQ(0, write_file(threshold, "4"));
 	ASSERT_EQ(0, write_file(WATCHDOG_SYSCTL, "1"));
 	expect_perf_is_in_the_way(_metadata);
 	before = nmi_count();
 	for (int i = 0; i < 1000 && nmi_count() == before; i++)
-		spin(20000000);
+		spin(200000000);
 	EXPECT_GT(nmi_count(), before);
-	EXPECT_EQ(0, write_file(threshold, "%ld", old));
 }
 
 static void need_intel_registers(CHECKS)

@@ -8,26 +8,6 @@
 
 #define LOOP 100000
 #define LIFE (WORKER_BIRTH + LOOP + WORKER_EXTRA + WORKER_DEATH)
-/* What launch()'s child retires before the new program's first instruction. */
-#define LAUNCH_EXTRA 4
-
-/* Starts @program by the system call @how, which is fork or vfork. */
-static pid_t launch(long how, const char *program)
-{
-	const char *argv[] = { program, NULL };
-
-	asm volatile("syscall\n\t"
-		     "test %%eax, %%eax\n\t"
-		     "jnz 1f\n\t"
-		     "mov %[execve], %%eax\n\t"
-		     "syscall\n\t"
-		     "ud2\n"
-		     "1:"
-		     : "+a"(how)
-		     : "D"(program), "S"(argv), "d"(argv + 1), [execve] "i"(SYS_execve)
-		     : "rcx", "r11", "cc", "memory");
-	return how;
-}
 
 static int start_inherited(CHECKS, uint32_t flags)
 {

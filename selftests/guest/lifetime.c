@@ -80,10 +80,10 @@ static void reopen(CHECKS)
 		ASSERT_EQ(0, raw_own_one(&set, i % 2 ? raw_branches() : raw_instructions()));
 		EXPECT_EQ(0, raw_page_count(set.fd, set.page, 0));
 		ASSERT_EQ(0, counted_spin(set.fd, LOOP));
-		if (i % 2)
-			EXPECT_EQ(LOOP / 2000, raw_count(set.fd) / 1000);
-		else
+		if (i % 2 == 0)
 			EXPECT_COUNT(COUNTED, raw_count(set.fd));
+		else
+			EXPECT_EQ(LOOP / 2000, raw_count(set.fd) / 1000);
 		ASSERT_EQ(0, raw_start(set.fd));
 		raw_close(&set);
 	}

@@ -4,7 +4,7 @@
 
 #define LOOP 100000
 
-TEST(lockdown_refuses_kernel_mode_even_to_root)
+TEST(lockdown_refuses_kernel_samples_and_pebs_even_to_root)
 {
 	struct barepmu_event event = raw_instructions();
 	struct barepmu_config config = raw_config(&event, 1);
@@ -18,7 +18,17 @@ TEST(lockdown_refuses_kernel_mode_even_to_root)
 	ASSERT_EQ(0, counted_spin(fd, LOOP));
 	EXPECT_COUNT(LOOP + COUNTED_SPIN_EXTRA, raw_count(fd));
 	event.flags |= BAREPMU_EVENT_KERNEL;
+	EXPECT_EQ(0, close(raw_open(&config)));
+	event.period = 10 * LOOP;
+	config.ring_pages = 1;
 	EXPECT_REFUSED(&config, EACCES, LOCKDOWN);
+	event.flags = BAREPMU_EVENT_USER;
+	EXPECT_EQ(0, close(raw_open(&config)));
+	if (lab_cpu_is("sandybridge")) {
+		event.code[0].config = 0x01c2; /* UOPS_RETIRED.ALL */
+		event.flags |= BAREPMU_EVENT_PRECISE;
+		EXPECT_REFUSED(&config, EACCES, LOCKDOWN);
+	}
 }
 
 TEST_HARNESS_MAIN

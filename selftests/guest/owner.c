@@ -204,7 +204,7 @@ TEST(rdpmc_survives_other_changes_to_cr4)
 /* This program again, after an exec that kept the descriptor of a started set. */
 static int after_exec(int old_fd)
 {
-	struct raw_set old = { old_fd }, new;
+	struct raw_set old = { .fd = old_fd }, new;
 	uint64_t count;
 
 	if (!rdpmc_faults(0))

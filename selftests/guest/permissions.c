@@ -180,8 +180,6 @@ TEST(child_that_runs_as_another_user_is_refused)
 	struct worker root;
 
 	ASSERT_EQ(0, worker_start(&root, WORKER_PROCESS));
-	if (geteuid() || raw_info().family == BAREPMU_FAMILY_NONE)
-		kill(root.tid, SIGKILL);
 	become_user(_metadata);
 	expect_foreign(_metadata, root.tid);
 	EXPECT_EQ(0, worker_end(&root));

@@ -94,9 +94,8 @@ TEST(structures_may_grow_by_zeros_only)
 	config.known.event_size = sizeof(events[0]);
 	EXPECT_GE(raw_open(&config.known), 0);
 	events[1].tail = 1;
-	EXPECT_EQ(-E2BIG, raw_open(&config.known));
+	EXPECT_REFUSED(&config.known, EINVAL, MALFORMED);
 	events[1].tail = 0;
-	config.known.size = sizeof(config);
 	config.tail = 1;
 	EXPECT_EQ(-E2BIG, raw_open(&config.known));
 	config.known.size = sizeof(config.known) - 8;

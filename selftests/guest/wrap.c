@@ -40,11 +40,11 @@ static void read_across_the_wrap(CHECKS)
 		uint64_t count;
 
 		slot = &set.page->slots[step % nr];
-		if (slot->bare_width)
+		if (!slot->bare_width)
+			spin(STEP);
+		else
 			ASSERT_EQ((STEP + BARE_SPIN_EXTRA) * rate % (1ULL << slot->bare_width),
 				  bare_spin(slot->selector, slot->bare_width, STEP));
-		else
-			spin(STEP);
 		count = raw_page_count(-1, set.page, step % nr);
 		ASSERT_EQ(0, count % rate);
 		ASSERT_EQ(STEP / 1000, (count - last) / rate / 1000);

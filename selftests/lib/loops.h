@@ -4,6 +4,7 @@
 #define SELFTESTS_LOOPS_H
 
 #include <linux/barepmu.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <sys/syscall.h>
 
@@ -78,6 +79,27 @@ static inline uint64_t bare_spin(uint32_t selector, unsigned int width, unsigned
 		     : "cc", "memory");
 	return (((uint64_t)high1 << 32 | low1) - ((uint64_t)high0 << 32 | low0)) &
 	       (~0ULL >> (64 - width));
+}
+
+/* What launch()'s child retires before the new program's first instruction. */
+#define LAUNCH_EXTRA 4
+
+/* Starts @program by the system call @how, which is fork or vfork. */
+static inline long launch(long how, const char *program)
+{
+	const char *argv[] = { program, NULL };
+
+	asm volatile("syscall\n\t"
+		     "test %%eax, %%eax\n\t"
+		     "jnz 1f\n\t"
+		     "mov %[execve], %%eax\n\t"
+		     "syscall\n\t"
+		     "ud2\n"
+		     "1:"
+		     : "+a"(how)
+		     : "D"(program), "S"(argv), "d"(argv + 1), [execve] "i"(SYS_execve)
+		     : "rcx", "r11", "cc", "memory");
+	return how;
 }
 #endif
 

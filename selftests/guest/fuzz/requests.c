@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Random sets: well-formed ones, and the same with one thing wrong. */
+#include <stddef.h>
+
+#include "fuzz.h"
+#include "machine.h"
+#include "raw.h"
+
+/* Long enough that the emulator does not spend its time in interrupts. */
+#define PERIOD 2000000
+
+static struct barepmu_event any_event(struct fuzzer *fuzzer)
+{
+	struct barepmu_event event;
+
+	switch (fuzz_below(fuzzer, 8)) {
+	case 0 ... 1:
+		return raw_software(1 + fuzz_below(fuzzer, 4));
+	case 2 ... 3:
+		event = raw_instructions();
+		break;
+	case 4:
+		event = raw_branches();
+		break;
+	case 5:
+		event = raw_cycles();
+		break;
+	default:
+		/* Any event select and unit mask, in the family's own places. */
+		event = raw_cycles();
+		event.code[0].config = fuzz_below(fuzzer, 256) | 1 << (8 + fuzz_below(fuzzer, 8));
+		if (event.unit) {
+			event.unit = 1 + fuzz_below(fuzzer, BAREPMU_P4_CRU45);
+			event.code[0].config = fuzz_below(fuzzer, 16) << 25 | 1 << 9;
+		}
+	}
+	if (fuzz_one_in(fuzzer, 12))
+		event.flags |= BAREPMU_EVENT_KERNEL;
+	if (fuzz_one_in(fuzzer, 12)) {
+		event.period = PERIOD;
+		if (fuzz_one_in(fuzzer, 4))
+			event.flags |= BAREPMU_EVENT_PRECISE;
+	}
+	return event;
+}
+
+static void spoil_event(struct fuzzer *fuzzer, struct barepmu_event *event)
+{
+	size_t used = offsetof(struct barepmu_event, code[1]);
+	size_t byte = fuzz_below(fuzzer, fuzz_one_in(fuzzer, 8) ? sizeof(*event) : used);
+	uint64_t period = event->period;
+
+	((unsigned char *)event)[byte] ^= 1 << fuzz_below(fuzzer, 8);
+	/* A short period is valid, and only slow. */
+	if (event->period != period && event->period < PERIOD)
+		event->period = 1;
+}
+
+static void spoil_config(struct fuzzer *fuzzer, struct barepmu_config *config)
+{
+	const uint32_t odd[] = { 0, 3, 129, 257, 1 << 23, INT32_MAX, 1U << 31, UINT32_MAX };
+	uint32_t *const fields[] = {
+		&config->size,		 &config->flags,      &config->target,
+		&config->ring_pages,	 &config->max_frames, &config->wakeup_bytes,
+		&config->event_size,	 &config->nr_events,
+	};
+
+	switch (fuzz_below(fuzzer, 8)) {
+	case 0:
+		config->events = 8;
+		break;
+	case 1:
+		config->placements = -4096ULL;
+		break;
+	case 2:
+		/* No task has any of these numbers. */
+		config->id = odd[4 + fuzz_below(fuzzer, 4)];
+		break;
+	default: {
+		uint32_t *field = fields[fuzz_below(fuzzer, 8)];
+
+		*field = odd[fuzz_below(fuzzer, 8)];
+	}
+	}
+}
+
+static void choose_target(struct fuzzer *fuzzer, struct barepmu_config *config)
+{
+	unsigned int choice = fuzz_below(fuzzer, 8);
+
+	if (choice == 0) {
+		config->target = BAREPMU_TARGET_CPU;
+		config->id = nth_cpu(fuzz_below(fuzzer, 64));
+		config->flags &= ~(BAREPMU_SET_INHERIT | BAREPMU_SET_START_AT_EXEC);
+	} else if (choice < 4) {
+		config->target = choice == 1 ? BAREPMU_TARGET_PROCESS : BAREPMU_TARGET_THREAD;
+		config->id = fuzzer->board->tasks[fuzz_below(fuzzer, FUZZ_TASKS)];
+	}
+}
+
+struct barepmu_config fuzz_request(struct fuzzer *fuzzer, struct barepmu_event *events)
+{
+	unsigned int nr = 1 + fuzz_below(fuzzer, fuzz_one_in(fuzzer, 8) ? 12 : 2);
+	bool large = fuzz_one_in(fuzzer, 100);
+	struct barepmu_config config = raw_config(events, large ? 100 : nr);
+
+	for (unsigned int i = 0; i < config.nr_events; i++) {
+		events[i] = large ? raw_instructions() : any_event(fuzzer);
+		events[i].group = i ? events[i - 1].group + (large || fuzz_below(fuzzer, 2)) : 0;
+		if (events[i].period)
+			config.ring_pages = 1 << fuzz_below(fuzzer, 2);
+	}
+	if (config.ring_pages)
+		config.max_frames = fuzz_below(fuzzer, 2) * BAREPMU_MAX_FRAMES;
+	config.flags = fuzz_below(fuzzer, BAREPMU_SET_DRY_RUN);
+	if (fuzz_one_in(fuzzer, 20))
+		config.flags |= BAREPMU_SET_DRY_RUN;
+	choose_target(fuzzer, &config);
+	if (fuzz_one_in(fuzzer, 5))
+		spoil_event(fuzzer, &events[fuzz_below(fuzzer, nr)]);
+	if (fuzz_one_in(fuzzer, 10))
+		spoil_config(fuzzer, &config);
+	return config;
+}
