@@ -141,7 +141,7 @@ TEST(mapping)
 TEST(reading)
 {
 	struct barepmu_value values[MANY];
-	struct barepmu_event events[MANY];
+	struct barepmu_event events[MANY] = {};
 	struct barepmu_config config = raw_config(events, MANY);
 	struct barepmu_thread thread;
 	struct barepmu_threads threads = {
@@ -183,7 +183,8 @@ TEST(child_is_counted_or_reported)
 	need_injection(_metadata);
 	ASSERT_GE(raw_open_one(raw_branches(), BAREPMU_TARGET_SELF, 0, 0), 0);
 	for (int nth = 1; failed; nth++) {
-		int fd = raw_open_one(raw_instructions(), BAREPMU_TARGET_SELF, 0, BAREPMU_SET_INHERIT);
+		int fd = raw_open_one(raw_instructions(), BAREPMU_TARGET_SELF, 0,
+				      BAREPMU_SET_INHERIT);
 		struct barepmu_read detail = {};
 		struct barepmu_value value;
 		pid_t child;
@@ -197,8 +198,9 @@ TEST(child_is_counted_or_reported)
 			EXPECT_EQ(0, reap(child));
 		ASSERT_EQ(0, raw_stop(fd));
 		ASSERT_EQ(0, raw_read(fd, &value, 1, &detail));
-		EXPECT_EQ(child < 0 || detail.missed_threads ? 0 :
-							       LAUNCH_EXTRA + STATIC_LOOP_INSTRUCTIONS,
+		EXPECT_EQ(child < 0 || detail.missed_threads ?
+				  0 :
+				  LAUNCH_EXTRA + STATIC_LOOP_INSTRUCTIONS,
 			  raw_inherited_count(fd));
 		missed += detail.missed_threads;
 		close(fd);

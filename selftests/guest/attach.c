@@ -125,7 +125,8 @@ TEST(attaching_and_detaching_leave_the_target_undisturbed)
 		if (run % 2)
 			ASSERT_EQ(0, worker_order(&worker, 200 * LOOP));
 		for (int i = 0; i < 5; i++) {
-			int fd = raw_open_one(raw_branches(), BAREPMU_TARGET_PROCESS, worker.tid, 0);
+			int fd = raw_open_one(raw_branches(), BAREPMU_TARGET_PROCESS, worker.tid,
+					      0);
 
 			ASSERT_EQ(0, raw_start(fd));
 			close(fd);

@@ -96,19 +96,23 @@ TEST(perf_is_kept_out_until_the_last_close_returns)
 	expect_perf_counts(_metadata);
 }
 
-FIXTURE(watchdog) {};
+FIXTURE(watchdog)
+{
+	long was_on;
+};
 
 FIXTURE_SETUP(watchdog)
 {
 	NEED_DISRUPT();
 	close(open_perf(_metadata));
 	need_exclusion(_metadata);
+	self->was_on = read_number(WATCHDOG_SYSCTL);
 	SKIP_UNLESS(!write_file(WATCHDOG_SYSCTL, "1"), "the kernel has no NMI watchdog");
 }
 
 FIXTURE_TEARDOWN(watchdog)
 {
-	EXPECT_EQ(0, write_file(WATCHDOG_SYSCTL, "0"));
+	EXPECT_EQ(0, write_file(WATCHDOG_SYSCTL, "%ld", self->was_on));
 }
 
 TEST_F(watchdog, is_named_with_the_remedy)

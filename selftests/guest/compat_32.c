@@ -7,8 +7,6 @@
 /* What counted_spin_32() retires in user mode besides the loop. */
 #define EXTRA 3
 
-_Static_assert(sizeof(long) == 4, "this program must be built with -m32");
-
 static long counted_spin_32(int fd, unsigned long instructions)
 {
 	unsigned long turns = instructions / 2, request = BAREPMU_IOC_START;
@@ -39,6 +37,7 @@ TEST(every_way_of_reading_gives_the_exact_count)
 	};
 	struct raw_set set;
 
+	ASSERT_EQ(4, sizeof(long));
 	NEED_PMU();
 	ASSERT_EQ(0, raw_own(&set, events, 2, 0));
 	ASSERT_EQ(0, counted_spin_32(set.fd, LOOP));

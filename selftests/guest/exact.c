@@ -265,7 +265,8 @@ TEST(same_event_agrees_on_every_counter)
 	for (unsigned int i = 0; i < nr; i++) {
 		uint32_t selector = set.page->slots[i].selector;
 
-		selectors |= 1ULL << (selector >> 30 ? BAREPMU_FIXED_BASE + selector % 32 : selector);
+		selectors |= 1ULL << (selector >> 30 ? BAREPMU_FIXED_BASE + selector % 32 :
+						       selector);
 	}
 	EXPECT_EQ(nr, __builtin_popcountll(selectors));
 }

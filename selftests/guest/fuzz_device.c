@@ -80,7 +80,8 @@ static const char *run_round(struct fuzzer *driver, unsigned long round)
 	close(sockets[0]);
 	close(sockets[1]);
 	sleep_ms(fuzz_below(driver, 200));
-	if (nr_cpus() > 1 && (set_cpu_online(nth_cpu(1), false) || set_cpu_online(nth_cpu(1), true)))
+	if (nr_cpus() > 1 &&
+	    (set_cpu_online(nth_cpu(1), false) || set_cpu_online(nth_cpu(1), true)))
 		return "cannot unplug a CPU";
 	if (module_path() && module_unload() != -EWOULDBLOCK)
 		return "the module was not held by an open file";
@@ -139,9 +140,9 @@ int main(int argc, char **argv)
 		fflush(stdout);
 		failure = run_round(&driver, round);
 	}
-	ksft_print_msg("seed %lu: %lu operations in %lu rounds, %lu sets, %lu refusals, %lu exact counts\n",
-		       seed, board->operations, round, board->sets, board->refusals,
-		       board->exact_counts);
+	ksft_print_msg(
+		"seed %lu: %lu operations in %lu rounds, %lu sets, %lu refusals, %lu exact counts\n",
+		seed, board->operations, round, board->sets, board->refusals, board->exact_counts);
 	if (failure)
 		ksft_print_msg("%s\n", failure);
 	ksft_test_result(!failure, "every round ends with nothing left open\n");

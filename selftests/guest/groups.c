@@ -46,7 +46,8 @@ TEST(group_that_is_too_large_is_refused_even_with_multiplexing)
 	unsigned int size = capacity(_metadata) + 1;
 
 	for (int multiplex = 0; multiplex < 2; multiplex++) {
-		struct barepmu_config config = groups_of(1, size, multiplex * BAREPMU_SET_MULTIPLEX);
+		struct barepmu_config config = groups_of(1, size,
+							 multiplex * BAREPMU_SET_MULTIPLEX);
 
 		EXPECT_REFUSED(&config, ENOSPC, NO_COUNTER);
 		EXPECT_EQ((1ULL << size) - 1, config.refusal.events[0]);

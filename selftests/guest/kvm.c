@@ -28,7 +28,8 @@ FIXTURE_SETUP(guest)
 	SKIP_UNLESS(kvm >= 0, "needs /dev/kvm");
 	machine = ioctl(kvm, KVM_CREATE_VM, 0);
 	ASSERT_GE(machine, 0);
-	region.userspace_addr = (uintptr_t)memcpy(shared_memory(4096), guest_code, sizeof(guest_code));
+	region.userspace_addr = (uintptr_t)memcpy(shared_memory(4096), guest_code,
+						  sizeof(guest_code));
 	ASSERT_EQ(0, ioctl(machine, KVM_SET_USER_MEMORY_REGION, &region));
 	self->vcpu = ioctl(machine, KVM_CREATE_VCPU, 0);
 	self->run = mmap(NULL, ioctl(kvm, KVM_GET_VCPU_MMAP_SIZE, 0), PROT_READ | PROT_WRITE,
@@ -44,7 +45,7 @@ FIXTURE_TEARDOWN(guest)
 {
 }
 
-static void run_guest(CHECKS, const FIXTURE_DATA(guest) *guest)
+static void run_guest(CHECKS, const FIXTURE_DATA(guest) * guest)
 {
 	struct kvm_regs registers = { .rcx = GUEST_TURNS, .rflags = 2 };
 
@@ -100,7 +101,8 @@ TEST_F(guest, vcpu_thread_can_be_attached_to_while_it_runs)
 	child = fork_tied();
 	if (!child) {
 		for (int i = 0; i < 10; i++) {
-			int fd = raw_open_one(raw_instructions(), BAREPMU_TARGET_THREAD, vcpu_thread, 0);
+			int fd = raw_open_one(raw_instructions(), BAREPMU_TARGET_THREAD,
+					      vcpu_thread, 0);
 
 			EXPECT_EQ(0, raw_start(fd));
 			while (!raw_count(fd))

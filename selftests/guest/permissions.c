@@ -67,7 +67,7 @@ TEST(device_is_closed_to_users_outside_its_group)
 
 	NEED_ROOT();
 	ASSERT_EQ(0, stat(BAREPMU_DEVICE, &device));
-	EXPECT_EQ(0, device.st_mode & S_IRWXO);
+	EXPECT_EQ(0, device.st_mode & 0007);
 	ASSERT_EQ(0, syscall(SYS_setgroups, 0, NULL));
 	ASSERT_EQ(0, setgid(TEST_UID));
 	ASSERT_EQ(0, setuid(TEST_UID));

@@ -5,12 +5,12 @@
 #define UNKNOWN_FLAG (1U << 31)
 
 /* Refused for the second event alone. */
-#define EXPECT_EVENT_REFUSED(event, error, why) \
-	do { \
+#define EXPECT_EVENT_REFUSED(event, error, why)                                                \
+	do {                                                                                   \
 		struct barepmu_event pair_[] = { raw_software(BAREPMU_SW_MIGRATIONS), event }; \
-		struct barepmu_config config_ = raw_config(pair_, 2); \
-		EXPECT_REFUSED(&config_, error, why); \
-		EXPECT_EQ(1 << 1, config_.refusal.events[0]); \
+		struct barepmu_config config_ = raw_config(pair_, 2);                          \
+		EXPECT_REFUSED(&config_, error, why);                                          \
+		EXPECT_EQ(1 << 1, config_.refusal.events[0]);                                  \
 	} while (0)
 
 TEST(info_describes_the_module)

@@ -59,21 +59,28 @@ static void play(CHECKS, unsigned int player, struct totals *totals, unsigned lo
 	}
 }
 
-FIXTURE(soak) {};
+FIXTURE(soak)
+{
+	struct totals totals;
+};
 
 FIXTURE_SETUP(soak)
 {
 	NEED_PMU();
 }
 
-FIXTURE_TEARDOWN(soak)
+/* In the parent, so that the fixture is shared with the players. */
+FIXTURE_TEARDOWN_PARENT(soak)
 {
+	ksft_print_msg("%lu switches, %lu migrations\n", self->totals.switches,
+		       self->totals.migrations);
+	fflush(stdout);
 }
 
 TEST_F_TIMEOUT(soak, every_count_is_exact_over_many_switches, 7200)
 {
 	unsigned long goal = size_from_env("BAREPMU_TEST_SWITCHES", 10000);
-	struct totals *totals = shared_memory(sizeof(*totals));
+	struct totals *totals = &self->totals;
 	unsigned int seed = 1;
 	pid_t players[PLAYERS];
 
@@ -92,8 +99,6 @@ TEST_F_TIMEOUT(soak, every_count_is_exact_over_many_switches, 7200)
 	}
 	for (unsigned int i = 0; i < PLAYERS; i++)
 		EXPECT_EQ(0, reap(players[i]));
-	ksft_print_msg("%lu switches, %lu migrations\n", totals->switches, totals->migrations);
-	fflush(stdout);
 	if (nr_cpus() > 1)
 		EXPECT_GT(totals->migrations, 0);
 }

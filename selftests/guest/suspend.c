@@ -82,7 +82,8 @@ TEST(cpu_sets_go_on_and_the_pmu_is_handed_back)
 			EXPECT_LT(raw_count(fds[i]), before[i] + 110 * LOOP);
 		EXPECT_EQ(BAREPMU_STATUS_STARTED, raw_status(fds[i]));
 		for (int try = 0; try < 10; try++) {
-			ASSERT_EQ(0, spin_between(fds[i], BAREPMU_IOC_RESET, BAREPMU_IOC_STOP, LOOP));
+			ASSERT_EQ(0,
+				  spin_between(fds[i], BAREPMU_IOC_RESET, BAREPMU_IOC_STOP, LOOP));
 			least = raw_count(fds[i]) < least ? raw_count(fds[i]) : least;
 			ASSERT_EQ(0, raw_start(fds[i]));
 		}

@@ -24,24 +24,24 @@
 #define END_CHILD() _exit(_metadata->exit_code)
 
 /* Equal in the lab; on a real machine, above by no more than count_tolerance(). */
-#define EXPECT_COUNT(expected, seen) \
-	do { \
-		uint64_t expected_ = (expected), seen_ = (seen); \
-		EXPECT_TRUE(count_matches(expected_, seen_)) \
+#define EXPECT_COUNT(expected, seen)                                                \
+	do {                                                                        \
+		uint64_t expected_ = (expected), seen_ = (seen);                    \
+		EXPECT_TRUE(count_matches(expected_, seen_))                        \
 		TH_LOG("%s is %" PRIu64 ", not %" PRIu64, #seen, seen_, expected_); \
 	} while (0)
 
 /* CONFIGURE fails with this errno and BAREPMU_REASON_@why. */
-#define EXPECT_REFUSED(config, error, why) \
-	do { \
-		EXPECT_EQ(-(error), raw_open(config)); \
+#define EXPECT_REFUSED(config, error, why)                                 \
+	do {                                                               \
+		EXPECT_EQ(-(error), raw_open(config));                     \
 		EXPECT_EQ(BAREPMU_REASON_##why, (config)->refusal.reason); \
 	} while (0)
 
 /* Ends the test as skipped, even from a helper. In a fixture's test, its teardown does not run. */
-#define SKIP_UNLESS(condition, ...) \
-	do { \
-		if (!(condition)) \
+#define SKIP_UNLESS(condition, ...)                          \
+	do {                                                 \
+		if (!(condition))                            \
 			SKIP(_exit(KSFT_SKIP), __VA_ARGS__); \
 	} while (0)
 
@@ -49,14 +49,14 @@
 #define NEED_FAULT(name) SKIP_UNLESS(lab_has_fault(name), "needs the emulator's fault %s", name)
 #define NEED_ROOT() SKIP_UNLESS(!geteuid(), "needs root")
 #define NEED_CPUS(n) SKIP_UNLESS(nr_cpus() >= (n), "needs %d CPUs", n)
-#define NEED_DISRUPT() \
+#define NEED_DISRUPT()                           \
 	SKIP_UNLESS(may_disrupt() && !geteuid(), \
 		    "disrupts the machine: run as root with BAREPMU_TEST_DISRUPT=1")
 /* Without the module, this fails the test. */
-#define NEED_PMU() \
-	do { \
-		struct barepmu_info info_ = raw_info(); \
-		ASSERT_NE(0, info_.size); \
+#define NEED_PMU()                                                               \
+	do {                                                                     \
+		struct barepmu_info info_ = raw_info();                          \
+		ASSERT_NE(0, info_.size);                                        \
 		SKIP_UNLESS(info_.family != BAREPMU_FAMILY_NONE, "needs a PMU"); \
 	} while (0)
 

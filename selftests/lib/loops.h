@@ -4,7 +4,6 @@
 #define SELFTESTS_LOOPS_H
 
 #include <linux/barepmu.h>
-#include <stddef.h>
 #include <stdint.h>
 #include <sys/syscall.h>
 
@@ -73,8 +72,8 @@ static inline uint64_t bare_spin(uint32_t selector, unsigned int width, unsigned
 		     "1: dec %[turns]\n\t"
 		     "jnz 1b\n\t"
 		     "rdpmc"
-		     : "=&a"(low1), "=&d"(high1), [low] "=&r"(low0), [high] "=&r"(high0),
-		       [turns] "+&r"(turns)
+		     : "=&a"(low1),
+		       "=&d"(high1), [low] "=&r"(low0), [high] "=&r"(high0), [turns] "+&r"(turns)
 		     : "c"(selector)
 		     : "cc", "memory");
 	return (((uint64_t)high1 << 32 | low1) - ((uint64_t)high0 << 32 | low0)) &
@@ -87,7 +86,7 @@ static inline uint64_t bare_spin(uint32_t selector, unsigned int width, unsigned
 /* Starts @program by the system call @how, which is fork or vfork. */
 static inline long launch(long how, const char *program)
 {
-	const char *argv[] = { program, NULL };
+	const char *argv[2] = { program };
 
 	asm volatile("syscall\n\t"
 		     "test %%eax, %%eax\n\t"

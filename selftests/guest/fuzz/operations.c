@@ -56,7 +56,8 @@ static bool done_or_gone(int error)
 static bool needs_privilege(const struct barepmu_config *config, const struct barepmu_event *events)
 {
 	for (unsigned int i = 0; i < config->nr_events; i++)
-		if (events[i].type != BAREPMU_TYPE_SOFTWARE && events[i].flags & BAREPMU_EVENT_KERNEL)
+		if (events[i].type != BAREPMU_TYPE_SOFTWARE &&
+		    events[i].flags & BAREPMU_EVENT_KERNEL)
 			return true;
 	return config->target == BAREPMU_TARGET_CPU;
 }
@@ -186,7 +187,8 @@ static void map(struct fuzzer *fuzzer)
 			((struct barepmu_ring *)address)->head = fuzz_random(fuzzer);
 		}
 		if (fuzz_one_in(fuzzer, 4))
-			madvise(address, PAGE, fuzz_one_in(fuzzer, 2) ? MADV_DONTNEED : MADV_DOFORK);
+			madvise(address, PAGE,
+				fuzz_one_in(fuzzer, 2) ? MADV_DONTNEED : MADV_DOFORK);
 		mapping = (uintptr_t)address + pages;
 	}
 	unmap(fuzzer, atomic_exchange(&mappings[fuzz_below(fuzzer, MAPPINGS)], mapping));
@@ -225,7 +227,8 @@ static void count_exactly(struct fuzzer *fuzzer)
 	if (error)
 		return;
 	CHECK(fuzzer, !counted_spin(set.fd, LOOP), 0);
-	CHECK(fuzzer, count_matches(LOOP + COUNTED_SPIN_EXTRA, raw_count(set.fd)), raw_count(set.fd));
+	CHECK(fuzzer, count_matches(LOOP + COUNTED_SPIN_EXTRA, raw_count(set.fd)),
+	      raw_count(set.fd));
 	raw_start(set.fd);
 	spin(LOOP);
 	CHECK(fuzzer, raw_page_count(set.fd, set.page, 0) / LOOP == 2 || !in_lab(),
@@ -310,20 +313,13 @@ static const struct {
 	unsigned int weight;
 	void (*run)(struct fuzzer *fuzzer);
 } operations[] = {
-	{ 330, control },
-	{ 170, read_counts },
-	{ 120, configure },
-	{ 100, send_garbage },
-	{ 70, read_file },
-	{ 60, map },
-	{ 40, list_threads },
-	{ 30, pass_descriptor },
-	{ 25, watch },
-	{ 15, count_exactly },
-	{ 15, compute },
-	{ 10, close_one },
-	{ 7, move },
-	{ 5, start_or_kill_child },
+	{ 330, control },     { 170, read_counts },
+	{ 120, configure },   { 100, send_garbage },
+	{ 70, read_file },    { 60, map },
+	{ 40, list_threads }, { 30, pass_descriptor },
+	{ 25, watch },	      { 15, count_exactly },
+	{ 15, compute },      { 10, close_one },
+	{ 7, move },	      { 5, start_or_kill_child },
 	{ 3, start_thread },
 };
 

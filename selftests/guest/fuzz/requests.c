@@ -60,9 +60,9 @@ static void spoil_config(struct fuzzer *fuzzer, struct barepmu_config *config)
 {
 	const uint32_t odd[] = { 0, 3, 129, 257, 1 << 23, INT32_MAX, 1U << 31, UINT32_MAX };
 	uint32_t *const fields[] = {
-		&config->size,		 &config->flags,      &config->target,
-		&config->ring_pages,	 &config->max_frames, &config->wakeup_bytes,
-		&config->event_size,	 &config->nr_events,
+		&config->size,	     &config->flags,	  &config->target,
+		&config->ring_pages, &config->max_frames, &config->wakeup_bytes,
+		&config->event_size, &config->nr_events,
 	};
 
 	switch (fuzz_below(fuzzer, 8)) {
