@@ -17,7 +17,6 @@ static void need_suspend(CHECKS)
 		    "needs suspend to RAM and an alarm clock");
 }
 
-/* The lab's runner wakes its guest at once; the alarm is for a real machine. */
 static void suspend(CHECKS)
 {
 	ASSERT_EQ(0, write_file(WAKE_ALARM, "0"));
