@@ -56,11 +56,11 @@ extern const uint64_t places[LOOP_LENGTH];
 
 static uint64_t word;
 
-#define NEED_FEATURE(name) \
-	do { \
-		NEED_PMU(); \
-		NEED_ROOT(); \
-		SKIP_UNLESS(raw_info().features & BAREPMU_FEATURE_##name, "needs " #name); \
+#define NEED_FEATURE(name)                                                                \
+	do {                                                                              \
+		NEED_PMU();                                                               \
+		NEED_ROOT();                                                              \
+		SKIP_UNLESS(raw_info().features &BAREPMU_FEATURE_##name, "needs " #name); \
 	} while (0)
 
 #define NEED_MODEL(model) SKIP_UNLESS(lab_cpu_is(model), "needs the emulator's " model)
@@ -92,7 +92,8 @@ static size_t count_on_target(unsigned int skid)
 	uint64_t retired = 0;
 	size_t hits = 0;
 
-	for_each_kept(sample) {
+	for_each_kept(sample)
+	{
 		if (sample->header.event)
 			continue;
 		retired += PERIOD;
@@ -106,7 +107,8 @@ static void expect_spread(CHECKS, size_t event)
 {
 	unsigned int seen = 0;
 
-	for_each_kept(sample) {
+	for_each_kept(sample)
+	{
 		if (sample->header.event == event && place_of(sample->ip) >= 0)
 			seen |= 1U << place_of(sample->ip);
 	}
@@ -132,8 +134,7 @@ TEST(pebs_samples_land_on_the_known_instruction)
 	run_loop(_metadata, OPEN("instructions:upp", .period = PERIOD));
 	expect_whole_periods(_metadata, 0, PERIOD, 1);
 	EXPECT_EQ(INSTRUCTIONS / PERIOD, count_on_target(!exact));
-	for_each_kept(sample)
-		ASSERT_EQ(exact ? BAREPMU_RECORD_EXACT : 0, sample->header.flags);
+	for_each_kept(sample) ASSERT_EQ(exact ? BAREPMU_RECORD_EXACT : 0, sample->header.flags);
 }
 
 TEST(pebs_keeps_the_total_exact)
@@ -195,7 +196,8 @@ static size_t run_tree(CHECKS, struct barepmu *set)
 	ASSERT_EQ(0, reap(child));
 	barepmu_stop(set);
 	harvest(_metadata, set);
-	for_each_kept(sample) {
+	for_each_kept(sample)
+	{
 		if (place_of(sample->ip) < 0)
 			continue;
 		ASSERT_NE(gettid(), sample->header.tid);
@@ -235,7 +237,8 @@ TEST(pebs_works_in_both_modes_with_page_table_isolation)
 	barepmu_stop(set);
 	harvest(_metadata, set);
 	expect_whole_periods(_metadata, 0, PERIOD, 1);
-	for_each_kept(sample) {
+	for_each_kept(sample)
+	{
 		in_kernel += is_kernel_address(sample->ip);
 		in_user += place_of(sample->ip) >= 0;
 	}
@@ -323,7 +326,8 @@ TEST(load_latency_gives_the_address)
 	run_loop(_metadata, OPEN(LOAD_LATENCY, .period = 20011));
 	expect_whole_periods(_metadata, 0, 20011, 1);
 	EXPECT_EQ(TURNS / 20011, kept.nr);
-	for_each_kept(sample) {
+	for_each_kept(sample)
+	{
 		ASSERT_EQ(LOAD + !pebs_is_exact(), place_of(sample->ip));
 		ASSERT_EQ((uint64_t)&word, sample->address);
 		ASSERT_EQ(LAB_LOAD_LATENCY, sample->latency);
@@ -362,7 +366,8 @@ static void expect_ibs(CHECKS, uint64_t due, bool with_data)
 {
 	size_t inside = 0;
 
-	for_each_kept(sample) {
+	for_each_kept(sample)
+	{
 		int place = place_of(sample->ip);
 
 		ASSERT_FALSE(is_kernel_address(sample->ip));
@@ -407,7 +412,8 @@ TEST(precise_cycles_mean_ibs_and_leave_the_counters_exact)
 	EXPECT_COUNT(INSTRUCTIONS + COUNTED_SPIN_EXTRA, kept.values[1].count);
 	expect_whole_periods(_metadata, 1, IBS_PERIOD, 1);
 	EXPECT_GT(kept.nr_of[0], 10);
-	for_each_kept(sample) {
+	for_each_kept(sample)
+	{
 		if (in_lab())
 			ASSERT_EQ(sample->header.event ? 0 : BAREPMU_RECORD_EXACT,
 				  sample->header.flags);

@@ -81,7 +81,8 @@ TEST(a_sample_says_who_where_and_when)
 	top(SPIN / 2);
 	barepmu_stop(set);
 	harvest(_metadata, set);
-	for_each_kept(sample) {
+	for_each_kept(sample)
+	{
 		inside += in_leaf(sample->ip);
 		ASSERT_EQ(getpid(), sample->header.pid);
 		ASSERT_EQ(gettid(), sample->header.tid);
@@ -117,8 +118,7 @@ TEST(the_period_is_carried_across_switches_and_migration)
 
 	EXPECT_COUNT(total, kept.values[0].count);
 	expect_whole_periods(_metadata, 0, PERIOD, 1);
-	for_each_kept(sample)
-		cpus |= 1ULL << sample->header.cpu % 64;
+	for_each_kept(sample) cpus |= 1ULL << sample->header.cpu % 64;
 	EXPECT_GE(__builtin_popcountll(cpus), 2);
 }
 
@@ -223,7 +223,8 @@ TEST(new_threads_and_processes_are_sampled)
 	harvest(_metadata, set);
 
 	expect_whole_periods(_metadata, 0, PERIOD, WORKERS + 1);
-	for_each_kept(sample) {
+	for_each_kept(sample)
+	{
 		in_child += sample->header.pid == child && sample->header.tid == child;
 		in_threads += sample->header.pid == getpid() && sample->header.tid != getpid();
 	}
@@ -252,7 +253,8 @@ TEST(a_cpu_set_samples_whoever_runs_there)
 	harvest(_metadata, set);
 
 	expect_whole_periods(_metadata, 0, PERIOD, 1);
-	for_each_kept(sample) {
+	for_each_kept(sample)
+	{
 		ASSERT_EQ(cpu, sample->header.cpu);
 		inside += sample->header.pid == child && in_leaf(sample->ip);
 	}
@@ -306,9 +308,10 @@ static void count_signal(int number)
 
 static void *overflow_with_signals(void *set)
 {
-	*(struct barepmu **)set = try_sampling(
-		"instructions:u", (struct barepmu_options){ .period = 1000003, .signal = SIGRTMIN },
-		NULL);
+	*(struct barepmu **)set =
+		try_sampling("instructions:u",
+			     (struct barepmu_options){ .period = 1000003, .signal = SIGRTMIN },
+			     NULL);
 	barepmu_start(*(struct barepmu **)set);
 	spin(2 * SPIN + 500000);
 	barepmu_stop(*(struct barepmu **)set);
@@ -372,7 +375,8 @@ TEST(call_chains_follow_frame_pointers_to_the_depth_asked)
 	top(SPIN / 2);
 	barepmu_stop(set);
 	harvest(_metadata, set);
-	for_each_kept(sample) {
+	for_each_kept(sample)
+	{
 		if (!in_leaf(sample->ip))
 			continue;
 		inside++;
@@ -400,7 +404,8 @@ TEST(a_bad_frame_pointer_ends_the_chain)
 	barepmu_stop(set);
 	harvest(_metadata, set);
 	expect_whole_periods(_metadata, 0, PERIOD, 1);
-	for_each_kept(sample) {
+	for_each_kept(sample)
+	{
 		if (in_leaf(sample->ip))
 			ASSERT_TRUE(sample->nr_frames == 1 ||
 				    (sample->nr_frames == 2 && sample->frames[1] == circle[1]));
@@ -422,7 +427,8 @@ TEST(a_sample_that_skids_into_the_kernel_keeps_its_user_address)
 	barepmu_stop(set);
 	harvest(_metadata, set);
 	expect_whole_periods(_metadata, 0, 2003, 1);
-	for_each_kept(sample) {
+	for_each_kept(sample)
+	{
 		inside += sample->ip >= (uint64_t)call_kernel &&
 			  sample->ip <= (uint64_t)call_kernel_end;
 		ASSERT_FALSE(is_kernel_address(sample->ip));
@@ -447,7 +453,8 @@ TEST(kernel_samples_are_marked_and_lead_back_to_user_mode)
 	barepmu_stop(set);
 	harvest(_metadata, set);
 	expect_whole_periods(_metadata, 0, PERIOD, 1);
-	for_each_kept(sample) {
+	for_each_kept(sample)
+	{
 		unsigned int user = sample->nr_kernel_frames;
 
 		ASSERT_EQ(is_kernel_address(sample->ip),
@@ -484,8 +491,7 @@ TEST(a_full_ring_counts_what_it_loses_and_recovers)
 		harvest(_metadata, set);
 	}
 	EXPECT_GE(kept.nr - before, 199);
-	for_each_kept(sample)
-		ASSERT_EQ(PERIOD, sample->period);
+	for_each_kept(sample) ASSERT_EQ(PERIOD, sample->period);
 }
 
 TEST(bad_periods_are_refused_with_the_limit)

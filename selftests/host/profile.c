@@ -94,24 +94,25 @@ static int run(const char *line)
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128;
 }
 
-#define EXPECT_IN(part, text) EXPECT_NE(NULL, strstr(text, part)) TH_LOG("no '%s' in:\n%s", part, text)
+#define EXPECT_IN(part, text) \
+	EXPECT_NE(NULL, strstr(text, part)) TH_LOG("no '%s' in:\n%s", part, text)
 
-#define EXPECT_OUTPUT(line, expected) \
-	do { \
+#define EXPECT_OUTPUT(line, expected)                      \
+	do {                                               \
 		EXPECT_EQ(0, run(line)) TH_LOG("%s", err); \
-		EXPECT_STREQ(expected, out); \
+		EXPECT_STREQ(expected, out);               \
 	} while (0)
 
-#define EXPECT_FAILURE(line, status, part) \
-	do { \
+#define EXPECT_FAILURE(line, status, part)    \
+	do {                                  \
 		EXPECT_EQ(status, run(line)); \
-		EXPECT_STREQ("", out); \
-		EXPECT_IN(part, err); \
+		EXPECT_STREQ("", out);        \
+		EXPECT_IN(part, err);         \
 	} while (0)
 
-#define NEED_PERF() \
-	do { \
-		if (run("perf --version")) \
+#define NEED_PERF()                                 \
+	do {                                        \
+		if (run("perf --version"))          \
 			SKIP(return, "needs perf"); \
 	} while (0)
 
@@ -175,11 +176,14 @@ TEST_F(files, perf_agrees)
 	EXPECT_OUTPUT("perf report --stdio -q -s comm,sym | xargs",
 		      "75.00% main [.] hot 25.00% main [.] cold\n");
 	EXPECT_STREQ("", err);
-	EXPECT_OUTPUT("perf script -F comm,tid,cpu,period,event,ip,sym | sed 's/ [0-9a-f]* cold/ cold/;q' | xargs",
-		      "main 100 [000] 1000 cycles:u: cold\n");
+	EXPECT_OUTPUT(
+		"perf script -F comm,tid,cpu,period,event,ip,sym | sed 's/ [0-9a-f]* cold/ cold/;q' | xargs",
+		"main 100 [000] 1000 cycles:u: cold\n");
 	EXPECT_EQ(0, run("perf report --header-only"));
 	EXPECT_IN("cmdline : barepmu record scene", out);
-	EXPECT_EQ(0, run("id=$(perf buildid-list -i /proc/$PPID/exe) && perf buildid-list | grep \"^$id\""));
+	EXPECT_EQ(
+		0,
+		run("id=$(perf buildid-list -i /proc/$PPID/exe) && perf buildid-list | grep \"^$id\""));
 }
 
 TEST_F(files, shares_go_by_period_and_events_stay_apart)
@@ -203,10 +207,11 @@ TEST_F(files, shares_go_by_period_and_events_stay_apart)
 	EXPECT_FAILURE("report -e load", 1, "it has loads:pp");
 	EXPECT_EQ(0, run("report --json -s symbol"));
 	rename("out", "json");
-	EXPECT_OUTPUT("jq -c '.lost_records, .throttles, (.events[] | [.event, .samples, .rows[0]])' json",
-		      "7\n2\n"
-		      "[\"cycles:u\",2,{\"percent\":75,\"samples\":1,\"period\":3000,\"symbol\":\"cold\"}]\n"
-		      "[\"loads:pp\",2,{\"percent\":100,\"samples\":2,\"period\":6000,\"mean_latency\":15,\"symbol\":\"hot\"}]\n");
+	EXPECT_OUTPUT(
+		"jq -c '.lost_records, .throttles, (.events[] | [.event, .samples, .rows[0]])' json",
+		"7\n2\n"
+		"[\"cycles:u\",2,{\"percent\":75,\"samples\":1,\"period\":3000,\"symbol\":\"cold\"}]\n"
+		"[\"loads:pp\",2,{\"percent\":100,\"samples\":2,\"period\":6000,\"mean_latency\":15,\"symbol\":\"hot\"}]\n");
 
 	NEED_PERF();
 	EXPECT_EQ(0, run("perf script | grep loads:pp: | tail -n 1 | xargs"));
@@ -456,18 +461,22 @@ TEST_F(files, perfs_own_files_read_the_same)
 	for (size_t i = 0; i < ARRAY_SIZE(variants); i++) {
 		char *expected;
 
-		if (run(cli_format("perf record -N %s -- sh -c 'gzip <$0 | sort | wc' /proc/$PPID/exe",
-				   variants[i])))
+		if (run(cli_format(
+			    "perf record -N %s -- sh -c 'gzip <$0 | sort | wc' /proc/$PPID/exe",
+			    variants[i])))
 			SKIP(return, "perf may not record here");
-		EXPECT_EQ(0, run("perf script -G -F comm,event,ip,dso | awk '/cpu-clock/ { print $1, $NF }' |"
-				 "tr -d '()' | sort | uniq -c | awk '{ print $1, $2, $3 }'"));
+		EXPECT_EQ(
+			0,
+			run("perf script -G -F comm,event,ip,dso | awk '/cpu-clock/ { print $1, $NF }' |"
+			    "tr -d '()' | sort | uniq -c | awk '{ print $1, $2, $3 }'"));
 		expected = out;
 		EXPECT_IN("gzip /", expected);
 		EXPECT_EQ(0, run("report --json -s comm,dso -e cpu-clock"));
 		rename("out", "json");
-		EXPECT_OUTPUT("jq -r '.events[].rows[] | [.samples, .command, .object // \"[unknown]\"] | join(\" \")' json |"
-			      "sort -k 2",
-			      expected);
+		EXPECT_OUTPUT(
+			"jq -r '.events[].rows[] | [.samples, .command, .object // \"[unknown]\"] | join(\" \")' json |"
+			"sort -k 2",
+			expected);
 	}
 }
 

@@ -34,8 +34,9 @@ static struct {
 	struct barepmu_read detail;
 } kept;
 
-#define for_each_kept(sample) \
-	for (const struct kept_sample *sample = kept.samples; sample < kept.samples + kept.nr; sample++)
+#define for_each_kept(sample)                                                                  \
+	for (const struct kept_sample *sample = kept.samples; sample < kept.samples + kept.nr; \
+	     sample++)
 
 static inline bool is_kernel_address(uint64_t address)
 {
@@ -64,12 +65,14 @@ static inline struct barepmu *open_sampling(CHECKS, const char *list,
 #define OPEN(list, ...) open_sampling(_metadata, list, (struct barepmu_options){ __VA_ARGS__ })
 
 /* The open fails for BAREPMU_REASON_@why, with a message that has @words. */
-#define EXPECT_NOT_OPENED(why, words, list, ...) \
-	do { \
-		struct barepmu_error error_ = {}; \
-		ASSERT_EQ(NULL, try_sampling(list, (struct barepmu_options){ __VA_ARGS__ }, &error_)); \
-		EXPECT_EQ(BAREPMU_REASON_##why, error_.refusal.reason) TH_LOG("%s", error_.message); \
-		EXPECT_NE(NULL, strstr(error_.message, words)) TH_LOG("%s", error_.message); \
+#define EXPECT_NOT_OPENED(why, words, list, ...)                                                 \
+	do {                                                                                     \
+		struct barepmu_error error_ = {};                                                \
+		ASSERT_EQ(NULL,                                                                  \
+			  try_sampling(list, (struct barepmu_options){ __VA_ARGS__ }, &error_)); \
+		EXPECT_EQ(BAREPMU_REASON_##why, error_.refusal.reason)                           \
+		TH_LOG("%s", error_.message);                                                    \
+		EXPECT_NE(NULL, strstr(error_.message, words)) TH_LOG("%s", error_.message);     \
 	} while (0)
 
 static inline void keep_sample(const struct barepmu_record_sample *sample)

@@ -58,7 +58,8 @@ static void deliver(struct scene *scene, void *record)
 
 void scene_name(struct scene *scene, const char *name, bool exec)
 {
-	struct barepmu_record_name *record = new_record(scene, BAREPMU_RECORD_NAME, sizeof(*record));
+	struct barepmu_record_name *record = new_record(scene, BAREPMU_RECORD_NAME,
+							sizeof(*record));
 
 	record->header.flags = exec ? BAREPMU_RECORD_EXEC : 0;
 	snprintf(record->comm, sizeof(record->comm), "%s", name);
@@ -68,8 +69,8 @@ void scene_name(struct scene *scene, const char *name, bool exec)
 void scene_map(struct scene *scene, uint64_t start, uint64_t length, uint64_t offset,
 	       const char *path)
 {
-	struct barepmu_record_map *record =
-		new_record(scene, BAREPMU_RECORD_MAP, sizeof(*record) + strlen(path) + 1);
+	struct barepmu_record_map *record = new_record(scene, BAREPMU_RECORD_MAP,
+						       sizeof(*record) + strlen(path) + 1);
 
 	record->start = start;
 	record->length = length;
@@ -94,7 +95,8 @@ void scene_map_own(struct scene *scene, uint64_t address, const char *path)
 
 void scene_fork(struct scene *scene, int32_t pid, int32_t tid)
 {
-	struct barepmu_record_fork *record = new_record(scene, BAREPMU_RECORD_FORK, sizeof(*record));
+	struct barepmu_record_fork *record = new_record(scene, BAREPMU_RECORD_FORK,
+							sizeof(*record));
 
 	record->parent_pid = scene->pid;
 	record->parent_tid = scene->tid;
@@ -107,8 +109,8 @@ void scene_fork(struct scene *scene, int32_t pid, int32_t tid)
 
 void scene_stack(struct scene *scene, const uint64_t *frames, size_t nr)
 {
-	struct barepmu_record_sample *record =
-		new_record(scene, BAREPMU_RECORD_SAMPLE, sizeof(*record) + nr * sizeof(*frames));
+	struct barepmu_record_sample *record = new_record(scene, BAREPMU_RECORD_SAMPLE,
+							  sizeof(*record) + nr * sizeof(*frames));
 
 	record->header.event = scene->event;
 	record->header.flags = frames[0] >> 63 ? BAREPMU_RECORD_KERNEL : 0;

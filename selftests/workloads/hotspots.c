@@ -19,11 +19,11 @@
 #define CHILDREN 20
 
 /* Asking for its frame gives the function one, which a leaf otherwise goes without. */
-#define HOTSPOT(name) \
+#define HOTSPOT(name)                                                       \
 	static __attribute__((noipa)) void name(unsigned long instructions) \
-	{ \
-		asm volatile("" : : "r"(__builtin_frame_address(0))); \
-		spin(instructions); \
+	{                                                                   \
+		asm volatile("" : : "r"(__builtin_frame_address(0)));       \
+		spin(instructions);                                         \
 	}
 
 HOTSPOT(three_quarters)

@@ -220,7 +220,8 @@ static int open_sets(struct record *record)
 		options->flags |= BAREPMU_SET_MULTIPLEX;
 		err = target_open(target, &record->child, record->events, options, &error);
 		if (!err)
-			cli_error("the events take turns, so each is sampled only part of the time");
+			cli_error(
+				"the events take turns, so each is sampled only part of the time");
 	}
 	return err ? target_fail(target, &error) : 0;
 }

@@ -241,7 +241,8 @@ static int print_report(const struct report *report)
 
 	print_warnings(report);
 	if (!first)
-		cli_error("%s has no samples%s", report->path, report->event ? " of that event" : "");
+		cli_error("%s has no samples%s", report->path,
+			  report->event ? " of that event" : "");
 	if (report->folded && nr_sampled > 1)
 		cli_error("these are the stacks of %s; --event chooses another event", first->name);
 

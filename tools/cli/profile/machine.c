@@ -155,8 +155,8 @@ static void apply_fork(struct machine *machine, const struct decoded *entry)
 	/* perf flags the forks that it makes up for running processes: they copied nothing. */
 	bool copies = !(entry->misc & PERF_RECORD_MISC_FORK_EXEC);
 
-	get_task(machine, entry->tid)->name =
-		machine_thread_name(machine, entry->parent.pid, entry->parent.tid);
+	get_task(machine, entry->tid)->name = machine_thread_name(machine, entry->parent.pid,
+								  entry->parent.tid);
 	if (entry->pid != entry->parent.pid)
 		set_space(get_task(machine, entry->pid),
 			  copies ? get_task(machine, entry->parent.pid)->space : NULL);

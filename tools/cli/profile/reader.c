@@ -10,7 +10,7 @@
 #define MAX_EVENTS 4096
 
 /* In the order in which they end a record that is not a sample. */
-#define ORIGIN_FIELDS                                                                   \
+#define ORIGIN_FIELDS                                                                  \
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 
@@ -193,8 +193,8 @@ static bool read_event(struct reader *reader, struct cursor *attrs, size_t attr_
 
 	reader->ids = cli_realloc(reader->ids, nr_ids + 1, sizeof(*reader->ids));
 	while (reader->nr_ids < nr_ids)
-		reader->ids[reader->nr_ids++] =
-			(struct event_id){ take64(&ids), reader->nr_events };
+		reader->ids[reader->nr_ids++] = (struct event_id){ take64(&ids),
+								   reader->nr_events };
 	reader->nr_events++;
 	return true;
 }

@@ -162,9 +162,10 @@ static void add_stubs(struct symbols *symbols, struct object *object, Elf *elf)
 		const char *name = elf_strptr(elf, names, header.sh_name);
 
 		if (name && !strncmp(name, ".plt", strlen(".plt")))
-			add_symbol(object, (struct symbol){ .start = header.sh_addr,
-							    .end = header.sh_addr + header.sh_size,
-							    .name = symbols_name(symbols, "[plt]") });
+			add_symbol(object,
+				   (struct symbol){ .start = header.sh_addr,
+						    .end = header.sh_addr + header.sh_size,
+						    .name = symbols_name(symbols, "[plt]") });
 	}
 }
 
@@ -177,8 +178,8 @@ static void add_function(struct symbols *symbols, struct object *object, Dwfl_Mo
 	GElf_Sym found;
 	Dwarf_Addr bias;
 	Elf *elf;
-	const char *name =
-		dwfl_module_getsym_info(module, index, &found, &address, &number, &elf, &bias);
+	const char *name = dwfl_module_getsym_info(module, index, &found, &address, &number, &elf,
+						   &bias);
 	int type;
 
 	if (!name || !*name || !gelf_getshdr(elf_getscn(elf, number), &section) ||
@@ -189,18 +190,19 @@ static void add_function(struct symbols *symbols, struct object *object, Dwfl_Mo
 	if (type != STT_FUNC && type != STT_GNU_IFUNC &&
 	    (type != STT_NOTYPE || GELF_ST_BIND(found.st_info) == STB_LOCAL))
 		return;
-	add_symbol(object, (struct symbol){
-				   .start = address,
-				   .end = found.st_size ? address + found.st_size :
-							  section.sh_addr + bias + section.sh_size,
-				   .name = symbols_name(symbols, name),
-				   .rank = 2 * !!found.st_size +
-					   (GELF_ST_BIND(found.st_info) != STB_LOCAL),
-			   });
+	add_symbol(object,
+		   (struct symbol){
+			   .start = address,
+			   .end = found.st_size ? address + found.st_size :
+						  section.sh_addr + bias + section.sh_size,
+			   .name = symbols_name(symbols, name),
+			   .rank = 2 * !!found.st_size + (GELF_ST_BIND(found.st_info) != STB_LOCAL),
+		   });
 }
 
 /* Takes @fd over. libdwfl finds separate and compressed symbol tables. Returns why not, or NULL. */
-static const char *read_elf(struct symbols *symbols, struct object *object, const char *path, int fd)
+static const char *read_elf(struct symbols *symbols, struct object *object, const char *path,
+			    int fd)
 {
 	static const Dwfl_Callbacks callbacks = {
 		.find_debuginfo = dwfl_standard_find_debuginfo,
@@ -272,15 +274,15 @@ static const char *read_kallsyms(struct symbols *symbols, struct object *kernel)
 			anchor = line.address;
 		if (!strchr("TtWw", line.type))
 			continue;
-		add_symbol(kernel, (struct symbol){
-					   .start = line.address,
-					   .end = line.address + LONGEST_KERNEL_FUNCTION,
-					   .name = symbols_name(symbols, line.name),
-					   .module = line.module[0] ?
-							     module_name(symbols, line.module) :
-							     kernel->name,
-					   .rank = line.type == 'T',
-				   });
+		add_symbol(kernel,
+			   (struct symbol){
+				   .start = line.address,
+				   .end = line.address + LONGEST_KERNEL_FUNCTION,
+				   .name = symbols_name(symbols, line.name),
+				   .module = line.module[0] ? module_name(symbols, line.module) :
+							      kernel->name,
+				   .rank = line.type == 'T',
+			   });
 	}
 	fclose(file);
 	kernel->shift = anchor - kernel->anchor_address;
