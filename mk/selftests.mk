@@ -53,6 +53,12 @@ build/obj/sanitized/%.o: %.c VERSION | $(harness)
 build/obj/sanitized/%.o: %.cc VERSION
 	$(call say,CXX) $(CXX) $(source_flags) $(CPPFLAGS) $(CXXFLAGS) -MMD -MP -c -o $@ $<
 
+build/obj/plain/%.o: %.S
+	$(call say,AS) $(CC) -c -o $@ $<
+
+build/obj/sanitized/%.o: %.S
+	$(call say,AS) $(CC) -c -o $@ $<
+
 build/obj/fuzz/%.o: %.c VERSION
 	$(call say,CC) $(FUZZ_CC) $(compile)
 

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* PEBS and IBS, and the sampling that is particular to one family. */
+/* sources: selftests/profile/code.S */
 #include <pthread.h>
 
+#include "profile/code.h"
 #include "profile/harvest.h"
 
-#define LOOP_LENGTH 8
-#define LOAD 3
 /* Odd, so that the samples go round the loop. */
 #define PERIOD 100003
 #define TURNS 1000000
@@ -13,54 +13,18 @@
 #define LOAD_LATENCY "cpu/event=0xcd,umask=1,ldlat=3/upp"
 #define LAB_LOAD_LATENCY 100
 
-/*
- * loop(turns, word) has eight instructions, of which one loads the word. counted_loop() has the
- * set's descriptor too, and starts the set just before the loop.
- */
-asm(".macro place instruction:vararg\n"
-    "0:	\\instruction\n"
-    "	.pushsection .data.rel.ro\n"
-    "	.quad 0b\n"
-    "	.popsection\n"
-    ".endm\n"
-    ".pushsection .data.rel.ro\n"
-    ".balign 8\n"
-    "places:\n"
-    ".popsection\n"
-    ".text\n"
-    "loop:	mov %rdi, %r8\n"
-    "	mov %rsi, %r9\n"
-    "	jmp 1f\n"
-    "counted_loop: mov %rdi, %r8\n"
-    "	mov %rsi, %r9\n"
-    "	mov %edx, %edi\n"
-    "	mov %ecx, %esi\n"
-    "	xor %edx, %edx\n"
-    "	mov $16, %eax\n" /* ioctl */
-    "	syscall\n"
-    "1:	place nop\n"
-    "	place nop\n"
-    "	place nop\n"
-    "	place mov (%r9), %rax\n"
-    "	place nop\n"
-    "	place nop\n"
-    "	place dec %r8\n"
-    "	place jnz 1b\n"
-    "	ret\n");
-
-#pragma GCC visibility push(hidden)
-void loop(unsigned long turns, const uint64_t *word);
-void counted_loop(unsigned long turns, const uint64_t *word, int fd, unsigned int request);
-extern const uint64_t places[LOOP_LENGTH];
-#pragma GCC visibility pop
-
 static uint64_t word;
 
-#define NEED_FEATURE(name)                                                                \
-	do {                                                                              \
-		NEED_PMU();                                                               \
-		NEED_ROOT();                                                              \
-		SKIP_UNLESS(raw_info().features &BAREPMU_FEATURE_##name, "needs " #name); \
+static bool has_feature(uint64_t feature)
+{
+	return raw_info().features & feature;
+}
+
+#define NEED_FEATURE(name)                                                        \
+	do {                                                                      \
+		NEED_PMU();                                                       \
+		NEED_ROOT();                                                      \
+		SKIP_UNLESS(has_feature(BAREPMU_FEATURE_##name), "needs " #name); \
 	} while (0)
 
 #define NEED_MODEL(model) SKIP_UNLESS(lab_cpu_is(model), "needs the emulator's " model)
@@ -75,7 +39,7 @@ static void run_loop(CHECKS, struct barepmu *set)
 static int place_of(uint64_t ip)
 {
 	for (int i = 0; i < LOOP_LENGTH; i++)
-		if (places[i] == ip)
+		if (loop_places[i] == ip)
 			return i;
 	return -1;
 }
@@ -92,12 +56,11 @@ static size_t count_on_target(unsigned int skid)
 	uint64_t retired = 0;
 	size_t hits = 0;
 
-	for_each_kept(sample)
-	{
+	for_each_kept(sample) {
 		if (sample->header.event)
 			continue;
 		retired += PERIOD;
-		hits += sample->ip == places[(retired - 1 + skid) % LOOP_LENGTH];
+		hits += sample->ip == loop_places[(retired - 1 + skid) % LOOP_LENGTH];
 	}
 	return hits;
 }
@@ -107,8 +70,7 @@ static void expect_spread(CHECKS, size_t event)
 {
 	unsigned int seen = 0;
 
-	for_each_kept(sample)
-	{
+	for_each_kept(sample) {
 		if (sample->header.event == event && place_of(sample->ip) >= 0)
 			seen |= 1U << place_of(sample->ip);
 	}
@@ -134,7 +96,8 @@ TEST(pebs_samples_land_on_the_known_instruction)
 	run_loop(_metadata, OPEN("instructions:upp", .period = PERIOD));
 	expect_whole_periods(_metadata, 0, PERIOD, 1);
 	EXPECT_EQ(INSTRUCTIONS / PERIOD, count_on_target(!exact));
-	for_each_kept(sample) ASSERT_EQ(exact ? BAREPMU_RECORD_EXACT : 0, sample->header.flags);
+	for_each_kept(sample)
+		ASSERT_EQ(exact ? BAREPMU_RECORD_EXACT : 0, sample->header.flags);
 }
 
 TEST(pebs_keeps_the_total_exact)
@@ -196,8 +159,7 @@ static size_t run_tree(CHECKS, struct barepmu *set)
 	ASSERT_EQ(0, reap(child));
 	barepmu_stop(set);
 	harvest(_metadata, set);
-	for_each_kept(sample)
-	{
+	for_each_kept(sample) {
 		if (place_of(sample->ip) < 0)
 			continue;
 		ASSERT_NE(gettid(), sample->header.tid);
@@ -237,8 +199,7 @@ TEST(pebs_works_in_both_modes_with_page_table_isolation)
 	barepmu_stop(set);
 	harvest(_metadata, set);
 	expect_whole_periods(_metadata, 0, PERIOD, 1);
-	for_each_kept(sample)
-	{
+	for_each_kept(sample) {
 		in_kernel += is_kernel_address(sample->ip);
 		in_user += place_of(sample->ip) >= 0;
 	}
@@ -326,9 +287,8 @@ TEST(load_latency_gives_the_address)
 	run_loop(_metadata, OPEN(LOAD_LATENCY, .period = 20011));
 	expect_whole_periods(_metadata, 0, 20011, 1);
 	EXPECT_EQ(TURNS / 20011, kept.nr);
-	for_each_kept(sample)
-	{
-		ASSERT_EQ(LOAD + !pebs_is_exact(), place_of(sample->ip));
+	for_each_kept(sample) {
+		ASSERT_EQ(LOOP_LOAD + !pebs_is_exact(), place_of(sample->ip));
 		ASSERT_EQ((uint64_t)&word, sample->address);
 		ASSERT_EQ(LAB_LOAD_LATENCY, sample->latency);
 	}
@@ -366,8 +326,7 @@ static void expect_ibs(CHECKS, uint64_t due, bool with_data)
 {
 	size_t inside = 0;
 
-	for_each_kept(sample)
-	{
+	for_each_kept(sample) {
 		int place = place_of(sample->ip);
 
 		ASSERT_FALSE(is_kernel_address(sample->ip));
@@ -375,7 +334,7 @@ static void expect_ibs(CHECKS, uint64_t due, bool with_data)
 			continue;
 		inside++;
 		ASSERT_EQ(BAREPMU_RECORD_EXACT, sample->header.flags);
-		ASSERT_EQ(with_data && place == LOAD ? (uint64_t)&word : 0, sample->address);
+		ASSERT_EQ(with_data && place == LOOP_LOAD ? (uint64_t)&word : 0, sample->address);
 	}
 	if (in_lab()) {
 		EXPECT_GT(inside, due * 8 / 10);
@@ -412,8 +371,7 @@ TEST(precise_cycles_mean_ibs_and_leave_the_counters_exact)
 	EXPECT_COUNT(INSTRUCTIONS + COUNTED_SPIN_EXTRA, kept.values[1].count);
 	expect_whole_periods(_metadata, 1, IBS_PERIOD, 1);
 	EXPECT_GT(kept.nr_of[0], 10);
-	for_each_kept(sample)
-	{
+	for_each_kept(sample) {
 		if (in_lab())
 			ASSERT_EQ(sample->header.event ? 0 : BAREPMU_RECORD_EXACT,
 				  sample->header.flags);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Overflow sampling, on any family. */
+/* sources: selftests/profile/code.S */
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
@@ -7,48 +8,12 @@
 #include <sys/mount.h>
 #include <sys/param.h>
 
+#include "profile/code.h"
 #include "profile/harvest.h"
 
 #define PERIOD 100003
 #define SPIN 10000000
 #define WORKERS 4
-
-/* leaf() spins, called by middle() called by top(), each with a frame. The label after ends each. */
-asm(".macro enter_frame name\n"
-    "\t.text\n"
-    "\\name:	push %rbp\n"
-    "	mov %rsp, %rbp\n"
-    ".endm\n"
-    "enter_frame top\n"
-    "	call middle\n"
-    "in_top:	pop %rbp\n"
-    "	ret\n"
-    "enter_frame middle\n"
-    "	call leaf\n"
-    "in_middle: pop %rbp\n"
-    "	ret\n"
-    "enter_frame leaf\n"
-    "leaf_loop: dec %rdi\n"
-    "	jnz leaf_loop\n"
-    "leaf_end: pop %rbp\n"
-    "	ret\n"
-    /* spin_on_frame(turns, frame) spins with any value for a frame pointer. */
-    "spin_on_frame: push %rbp\n"
-    "	mov %rsi, %rbp\n"
-    "	jmp leaf_loop\n"
-    /* Nearly every instruction is just before an entry to the kernel. */
-    "call_kernel: mov $110, %eax\n" /* getppid */
-    "	syscall\n"
-    "	dec %rdi\n"
-    "	jnz call_kernel\n"
-    "call_kernel_end: ret\n");
-
-#pragma GCC visibility push(hidden)
-void top(unsigned long turns);
-void spin_on_frame(unsigned long turns, const void *frame);
-void call_kernel(unsigned long turns);
-extern const char in_top[], in_middle[], leaf_loop[], leaf_end[], call_kernel_end[];
-#pragma GCC visibility pop
 
 static bool in_leaf(uint64_t ip)
 {
@@ -81,8 +46,7 @@ TEST(a_sample_says_who_where_and_when)
 	top(SPIN / 2);
 	barepmu_stop(set);
 	harvest(_metadata, set);
-	for_each_kept(sample)
-	{
+	for_each_kept(sample) {
 		inside += in_leaf(sample->ip);
 		ASSERT_EQ(getpid(), sample->header.pid);
 		ASSERT_EQ(gettid(), sample->header.tid);
@@ -118,7 +82,8 @@ TEST(the_period_is_carried_across_switches_and_migration)
 
 	EXPECT_COUNT(total, kept.values[0].count);
 	expect_whole_periods(_metadata, 0, PERIOD, 1);
-	for_each_kept(sample) cpus |= 1ULL << sample->header.cpu % 64;
+	for_each_kept(sample)
+		cpus |= 1ULL << sample->header.cpu % 64;
 	EXPECT_GE(__builtin_popcountll(cpus), 2);
 }
 
@@ -223,8 +188,7 @@ TEST(new_threads_and_processes_are_sampled)
 	harvest(_metadata, set);
 
 	expect_whole_periods(_metadata, 0, PERIOD, WORKERS + 1);
-	for_each_kept(sample)
-	{
+	for_each_kept(sample) {
 		in_child += sample->header.pid == child && sample->header.tid == child;
 		in_threads += sample->header.pid == getpid() && sample->header.tid != getpid();
 	}
@@ -253,8 +217,7 @@ TEST(a_cpu_set_samples_whoever_runs_there)
 	harvest(_metadata, set);
 
 	expect_whole_periods(_metadata, 0, PERIOD, 1);
-	for_each_kept(sample)
-	{
+	for_each_kept(sample) {
 		ASSERT_EQ(cpu, sample->header.cpu);
 		inside += sample->header.pid == child && in_leaf(sample->ip);
 	}
@@ -375,8 +338,7 @@ TEST(call_chains_follow_frame_pointers_to_the_depth_asked)
 	top(SPIN / 2);
 	barepmu_stop(set);
 	harvest(_metadata, set);
-	for_each_kept(sample)
-	{
+	for_each_kept(sample) {
 		if (!in_leaf(sample->ip))
 			continue;
 		inside++;
@@ -404,8 +366,7 @@ TEST(a_bad_frame_pointer_ends_the_chain)
 	barepmu_stop(set);
 	harvest(_metadata, set);
 	expect_whole_periods(_metadata, 0, PERIOD, 1);
-	for_each_kept(sample)
-	{
+	for_each_kept(sample) {
 		if (in_leaf(sample->ip))
 			ASSERT_TRUE(sample->nr_frames == 1 ||
 				    (sample->nr_frames == 2 && sample->frames[1] == circle[1]));
@@ -427,8 +388,7 @@ TEST(a_sample_that_skids_into_the_kernel_keeps_its_user_address)
 	barepmu_stop(set);
 	harvest(_metadata, set);
 	expect_whole_periods(_metadata, 0, 2003, 1);
-	for_each_kept(sample)
-	{
+	for_each_kept(sample) {
 		inside += sample->ip >= (uint64_t)call_kernel &&
 			  sample->ip <= (uint64_t)call_kernel_end;
 		ASSERT_FALSE(is_kernel_address(sample->ip));
@@ -453,8 +413,7 @@ TEST(kernel_samples_are_marked_and_lead_back_to_user_mode)
 	barepmu_stop(set);
 	harvest(_metadata, set);
 	expect_whole_periods(_metadata, 0, PERIOD, 1);
-	for_each_kept(sample)
-	{
+	for_each_kept(sample) {
 		unsigned int user = sample->nr_kernel_frames;
 
 		ASSERT_EQ(is_kernel_address(sample->ip),
@@ -491,7 +450,8 @@ TEST(a_full_ring_counts_what_it_loses_and_recovers)
 		harvest(_metadata, set);
 	}
 	EXPECT_GE(kept.nr - before, 199);
-	for_each_kept(sample) ASSERT_EQ(PERIOD, sample->period);
+	for_each_kept(sample)
+		ASSERT_EQ(PERIOD, sample->period);
 }
 
 TEST(bad_periods_are_refused_with_the_limit)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From the module's records to a file, and from there to barepmu report and to stock perf. */
 /* sources: tools/cli/cli.c tools/cli/text.c tools/cli/report.c tools/cli/profile/[a-z]*.c */
-/* sources: selftests/profile/scene.c */
+/* sources: selftests/profile/scene.c selftests/profile/code.S */
 #include <fcntl.h>
 #include <stdarg.h>
 #include <sys/auxv.h>
@@ -10,6 +10,7 @@
 #include "../../tools/cli/profile/kallsyms.h"
 #include "../../tools/cli/profile/destination.h"
 #include "../../tools/cli/profile/reader.h"
+#include "../profile/code.h"
 #include "../profile/scene.h"
 
 #undef ARRAY_SIZE
@@ -18,28 +19,10 @@
 #undef TEST_TIMEOUT_DEFAULT
 #define TEST_TIMEOUT_DEFAULT 300
 
-/* Functions to have samples in. */
-asm(".macro function name\n"
-    "\t.text\n"
-    "\t.type \"\\name\", @function\n"
-    "\"\\name\": .skip 64, 0x90\n"
-    "\t.size \"\\name\", 64\n"
-    ".endm\n"
-    ".text\n"
-    "places:\n"
-    "function hot\n"
-    "function cold\n"
-    "function caller\n"
-    "function _ZN5shape4areaEi\n"
-    ".type \"a;b\033[2J\", @function\n"
-    "\"a;b\033[2J\": .skip 64, 0x90\n");
-extern const char places[] __attribute__((visibility("hidden")));
-
-#define HOT ((uint64_t)places + 8)
+#define HOT ((uint64_t)named_functions + 8)
 #define COLD (HOT + 64)
 #define CALLER (HOT + 128)
 #define MANGLED (HOT + 192)
-#define HOSTILE (HOT + 256)
 
 static char *out, *err;
 static size_t file_size;
@@ -94,8 +77,7 @@ static int run(const char *line)
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128;
 }
 
-#define EXPECT_IN(part, text) \
-	EXPECT_NE(NULL, strstr(text, part)) TH_LOG("no '%s' in:\n%s", part, text)
+#define EXPECT_IN(part, text) EXPECT_STREQ(part, strstr(text, part) ? (part) : (text))
 
 #define EXPECT_OUTPUT(line, expected)                      \
 	do {                                               \
@@ -110,13 +92,19 @@ static int run(const char *line)
 		EXPECT_IN(part, err);         \
 	} while (0)
 
-#define NEED_PERF()                                 \
-	do {                                        \
-		if (run("perf --version"))          \
-			SKIP(return, "needs perf"); \
+#define NEED_PERF()                                                 \
+	do {                                                        \
+		if (run("perf --version"))                          \
+			SKIP(leave(self->directory), "needs perf"); \
 	} while (0)
 
 static struct scene *scene;
+
+/* A skip from a macro ends the test without its teardown. */
+static void leave(const char *directory)
+{
+	_exit(system(cli_format("rm -rf %s", directory)) ? KSFT_FAIL : KSFT_SKIP);
+}
 
 FIXTURE(files)
 {
@@ -342,10 +330,11 @@ TEST_F(files, symbols_come_only_from_the_build_that_was_sampled)
 
 TEST_F(files, names_stay_text)
 {
+	EXPECT_EQ(0, run("objcopy --redefine-sym 'hot=a;b\033[2J' /proc/$PPID/exe profile"));
 	start(false);
 	scene_name(scene, "x\n\"\033]0;\xff", false);
-	scene_map_own(scene, HOT, NULL);
-	scene_samples(scene, HOSTILE, 2);
+	scene_map_own(scene, HOT, cli_format("%s/profile", self->directory));
+	scene_samples(scene, HOT, 2);
 	scene_samples(scene, MANGLED, 1);
 	scene_finish(scene);
 	EXPECT_OUTPUT("report --folded", "x\\x0a\"\\x1b]0\\x3b\\xff;a\\x3bb\\x1b[2J 2000\n"
@@ -355,8 +344,7 @@ TEST_F(files, names_stay_text)
 	EXPECT_EQ(0, run("report --json"));
 	rename("out", "json");
 	EXPECT_OUTPUT("jq -j '.events[0].rows[0] | .command, .symbol' json",
-		      "x\n\"\033]0;\xef\xbf\xbd"
-		      "a;b\033[2J");
+		      "x\n\"\033]0;\ufffda;b\033[2J");
 }
 
 TEST_F(files, every_truncation_is_named)
@@ -467,15 +455,13 @@ TEST_F(files, perfs_own_files_read_the_same)
 			SKIP(return, "perf may not record here");
 		EXPECT_EQ(
 			0,
-			run("perf script -G -F comm,event,ip,dso | awk '/cpu-clock/ { print $1, $NF }' |"
-			    "tr -d '()' | sort | uniq -c | awk '{ print $1, $2, $3 }'"));
+			run("perf script -G -F comm,event,ip,dso | awk '/cpu-clock/ { print $1, $NF }' | tr -d '()' | sort | uniq -c | awk '{ print $1, $2, $3 }'"));
 		expected = out;
 		EXPECT_IN("gzip /", expected);
 		EXPECT_EQ(0, run("report --json -s comm,dso -e cpu-clock"));
 		rename("out", "json");
 		EXPECT_OUTPUT(
-			"jq -r '.events[].rows[] | [.samples, .command, .object // \"[unknown]\"] | join(\" \")' json |"
-			"sort -k 2",
+			"jq -r '.events[].rows[] | [.samples, .command, .object // \"[unknown]\"] | join(\" \")' json | sort -k 2",
 			expected);
 	}
 }

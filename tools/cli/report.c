@@ -33,6 +33,8 @@ struct report {
 	struct symbols symbols;
 };
 
+static const char default_path[] = "perf.data";
+
 static const char help[] =
 	"usage: barepmu report [OPTION]... [FILE]\n"
 	"\n"
@@ -149,9 +151,9 @@ static int parse_options(struct report *report, int argc, char **argv)
 		if (status || report->help)
 			return status;
 	}
-	if (argc - optind > !report->path)
+	if (argc - optind > (report->path == default_path))
 		return cli_usage("report", "give one file at a time");
-	report->path = report->path ?: argv[optind] ?: "perf.data";
+	report->path = argv[optind] ?: report->path;
 	if (report->folded && (report->json || report->profile.nr_columns))
 		return cli_usage("report", "--folded goes with neither --json nor --sort");
 	if (!report->folded && !report->profile.nr_columns)
@@ -257,7 +259,7 @@ static int print_report(const struct report *report)
 
 int cmd_report(int argc, char **argv)
 {
-	struct report report = { .top = SIZE_MAX, .symbols.root = "" };
+	struct report report = { .path = default_path, .top = SIZE_MAX, .symbols.root = "" };
 	int status = parse_options(&report, argc, argv);
 	struct reader reader;
 	size_t size = 0;

@@ -124,7 +124,7 @@ static __printf(3, 4) bool refuse(struct reader *reader, const char *remedy, con
 	return false;
 }
 
-static bool truncated(struct reader *reader, const char *part)
+static bool cut_short(struct reader *reader, const char *part)
 {
 	return refuse(reader, "copy it again, or record again",
 		      "is truncated: it ends at byte %zu, before the end of its %s", reader->size,
@@ -160,7 +160,7 @@ static bool read_header(struct reader *reader, struct file_header *header)
 	cursor = from_offset(reader, 0);
 	take(&cursor, header, sizeof(*header));
 	if (cursor.bad)
-		return truncated(reader, "header");
+		return cut_short(reader, "header");
 	if (header->size < sizeof(*header))
 		return damaged(reader, "header");
 	if (has_feature(header, FEATURE_COMPRESSED))
@@ -204,7 +204,7 @@ static bool read_events(struct reader *reader, const struct file_header *header)
 	struct cursor attrs = in_section(reader, header->attrs);
 
 	if (attrs.bad)
-		return truncated(reader, "list of events");
+		return cut_short(reader, "list of events");
 	if (header->attr_size < PERF_ATTR_SIZE_VER0 + sizeof(struct file_section) || !attrs.left ||
 	    attrs.left % header->attr_size)
 		return damaged(reader, "list of events");
@@ -294,7 +294,7 @@ static bool read_features(struct reader *reader, const struct file_header *heade
 			continue;
 		section = take_section(reader, &table);
 		if (section.bad)
-			return truncated(reader, "description");
+			return cut_short(reader, "description");
 		if (feature == FEATURE_BUILD_IDS && !read_build_ids(reader, &section))
 			return false;
 		if (feature == FEATURE_EVENT_NAMES && !read_event_names(reader, &section))
@@ -512,7 +512,7 @@ bool reader_open(struct reader *reader, const void *file, size_t size)
 		return false;
 	data = in_section(reader, header.data);
 	if (data.bad)
-		return truncated(reader, "samples");
+		return cut_short(reader, "samples");
 	/* perf sets the size last, and until then has records where the features' table belongs. */
 	if (!data.left && header.data.offset < size && !read_features(reader, &header))
 		return refuse(reader, "record again",
