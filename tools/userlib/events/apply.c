@@ -9,7 +9,6 @@
 #define CCCR_EDGE BIT(24)
 #define ESCR_TAG_ENABLE BIT(4)
 #define ESCR_TAG (0xfULL << 5)
-#define ESCR_EVENT_SHIFT 25
 #define P4_INSTR_COMPLETED 7
 
 #define IBS_OP_COUNT_OPS BIT(19)

@@ -3,7 +3,6 @@
  * vendor's codes. */
 #include "internal.h"
 
-#define ON_P4 ON_RANGE(P4_EARLY, P4)
 #define REPLAY 0x12000000
 #define REPLAY_TAGGING BIT(24)
 

@@ -92,7 +92,6 @@ static const struct {
 };
 
 #define ON_INTEL ON_RANGE(INTEL, SKT)
-#define ON_P4 ON_RANGE(P4_EARLY, P4)
 #define ON_AMD ON_RANGE(K8, ZEN4)
 #define ON_ZEN ON_RANGE(ZEN1, ZEN4)
 

@@ -35,6 +35,7 @@
  * thread. */
 #define ESCR_USER 0x5ULL
 #define ESCR_KERNEL 0xaULL
+#define ESCR_EVENT_SHIFT 25
 #define CCCR_COMPARE BIT(18)
 
 /* text.c. Comparisons ignore letter case, in any locale. */
@@ -106,6 +107,7 @@ enum bpmu_design {
 
 #define ON(design) (1U << D_##design)
 #define ON_RANGE(first, last) (2 * ON(last) - ON(first))
+#define ON_P4 ON_RANGE(P4_EARLY, P4)
 
 struct bpmu_core {
   enum bpmu_design design;
@@ -324,7 +326,8 @@ const struct barepmu_code *bpmu_corrected(enum bpmu_design design,
 uint32_t bpmu_p4_unit_of(const char *event);
 /* NULL if there is no such unit. */
 const char *bpmu_p4_unit_name(uint32_t unit);
-uint64_t bpmu_p4_cccr(const struct barepmu_event *event);
+/* The event that the one at @index needs in its group and lacks, or NULL. */
+const char *bpmu_p4_missing_companion(const struct barepmu_events *events, size_t index);
 /* Checks what the event at @index needs of its neighbours. */
 int bpmu_p4_check(const struct barepmu_events *events, size_t index,
                   struct barepmu_error *error);

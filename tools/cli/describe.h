@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* How list, encode and plan show codes and counters. */
+#ifndef DESCRIBE_H
+#define DESCRIBE_H
+
+#include "cli.h"
+
+#define DESCRIBE_CPU_HELP                                                                       \
+	"      --cpu MODEL   describe that CPU, not this one: prescott, core2, sandybridge,\n"      \
+	"                    ivybridge, skylake, sapphirerapids, alderlake, lunarlake, barcelona,\n" \
+	"                    piledriver, zen2, zen4, or a libpfm4 name such as hsw\n"
+
+struct description {
+	int nr;
+	struct barepmu_encoding encodings[BAREPMU_MAX_CORE_TYPES];
+};
+
+/* Such as "0-3,fixed0", or "none"; to free(). */
+char *describe_counters(uint64_t counters);
+/* The same as an array of strings, one for each counter. */
+struct json_object *describe_counters_json(uint64_t counters);
+/* Adds the first encoding's fields to @object, and on a hybrid part "core_types" with each. */
+void describe_json(struct json_object *object, const struct description *description);
+/* Adds @more to a list of events, to free(), that starts as NULL. */
+void describe_join(char **list, const char *more);
+
+#endif /* DESCRIBE_H */

@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: MIT
+/* An event's registers, and what the module's own rules say about it on a typical part. */
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "../../../rules/rules.h"
+#include "../set.h"
+#include "internal.h"
+
+#define CCCR_ENABLE BIT(12)
+#define CCCR_CASCADE BIT(30)
+/* Both threads active, and the select that the manual gives the events that have no unit. */
+#define CCCR_DOUBTFUL 0x36000
+
+#define IBS_OP_ENABLE BIT(17)
+#define IBS_FETCH_ENABLE BIT(48)
+#define USUAL_PERIOD 1000000
+
+/* A named Intel model has SMT on, which leaves it fewer counters; a Pentium 4 shows all 18. */
+static void describe_cpu(const struct bpmu_cpu *cpu, struct bpmu_model *model)
+{
+	struct bpmu_cpu_id id = {
+		.vendor = cpu->pmu == BAREPMU_FAMILY_AMD ? BPMU_VENDOR_AMD : BPMU_VENDOR_INTEL,
+		.family = cpu->family,
+		.model = cpu->model,
+		.stepping = cpu->stepping,
+		.smt = cpu->pmu != BAREPMU_FAMILY_P4,
+	};
+	uint64_t active;
+
+	if (cpu->host && bpmu_read_number("/sys/devices/system/cpu/smt/active", &active))
+		id.smt = active;
+	bpmu_typical_id(&id);
+	bpmu_describe(&id, model);
+}
+
+static void add_register(struct barepmu_encoding *encoding, const char *name, uint64_t value)
+{
+	encoding->registers[encoding->nr_registers].name = name;
+	encoding->registers[encoding->nr_registers++].value = value;
+}
+
+__printf(2, 3) static void add_note(struct barepmu_encoding *encoding, const char *format, ...)
+{
+	char note[sizeof(encoding->note)];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(note, sizeof(note), format, args);
+	va_end(args);
+	bpmu_append(encoding->note, sizeof(encoding->note), "%s%s", encoding->note[0] ? "; " : "",
+		    note);
+}
+
+static void add_p4_registers(const struct bpmu_model *model, const struct barepmu_event *event,
+			     struct barepmu_encoding *encoding)
+{
+	const struct barepmu_event plain = { .flags = BAREPMU_EVENT_USER, .unit = event->unit };
+	const struct barepmu_code *code = &event->code[0];
+	struct bpmu_fault fault;
+	struct bpmu_need need;
+	uint64_t cccr = bpmu_encode(model, 0, &plain, false, &need, &fault) ? need.cccr : 0;
+
+	add_register(encoding, "escr",
+		     code->config | (event->flags & BAREPMU_EVENT_USER ? ESCR_USER : 0) |
+			     (event->flags & BAREPMU_EVENT_KERNEL ? ESCR_KERNEL : 0));
+	add_register(encoding, "cccr",
+		     (event->unit ? cccr : CCCR_DOUBTFUL) | code->extra[0] |
+			     (event->flags & BAREPMU_EVENT_CASCADE ? CCCR_CASCADE : CCCR_ENABLE));
+	if (code->extra[1]) {
+		add_register(encoding, "pebs_enable", code->extra[1]);
+		add_register(encoding, "pebs_matrix_vert", code->extra[2]);
+	}
+	encoding->unit = bpmu_p4_unit_name(event->unit);
+}
+
+static void add_select(const struct barepmu_event *event, const struct barepmu_code *code,
+		       struct barepmu_encoding *encoding)
+{
+	add_register(encoding, "select",
+		     code->config | SELECT_INTERRUPT | SELECT_ENABLE |
+			     (event->flags & BAREPMU_EVENT_USER ? SELECT_USER : 0) |
+			     (event->flags & BAREPMU_EVENT_KERNEL ? SELECT_KERNEL : 0));
+	if (code->extra[0])
+		add_register(encoding, bpmu_is_load_latency(code->config) ? "ldlat" : "config1",
+			     code->extra[0]);
+}
+
+static void note_needs(const struct bpmu_need *need, struct barepmu_encoding *encoding)
+{
+	if (need->traits & BPMU_TRAIT_PMU_ALONE)
+		add_note(encoding, "needs the PMU to itself");
+	else if (need->traits & BPMU_TRAIT_TAKEN_ALONE)
+		add_note(encoding, "no other general counter may run beside it");
+	if (need->traits & BPMU_TRAIT_PAIR)
+		add_note(encoding, "also takes the next counter");
+	if (need->flags & BPMU_NEED_PEBS)
+		add_note(encoding, "arms PEBS");
+	if (need->flags & BPMU_NEED_CORE)
+		add_note(encoding, "with SMT, needs its core alone");
+	if (need->flags & BPMU_NEED_SPLIT)
+		add_note(encoding, "with SMT, siblings get half of the counters each");
+	if (need->flags & BPMU_NEED_NODE)
+		add_note(encoding, "counts the whole node");
+	if (need->flags & (BPMU_NEED_PEBS | BPMU_NEED_PRIVILEGE))
+		add_note(encoding, "needs CAP_PERFMON");
+}
+
+/* Sums the kinds of a core type, which are the two siblings where they differ. */
+static bool ask_rules(const struct bpmu_model *model, const struct barepmu_event *event,
+		      unsigned int type, struct bpmu_need *sum, struct bpmu_fault *fault)
+{
+	memset(sum, 0, sizeof(*sum));
+	for (unsigned int kind = 0; kind < model->nr_kinds; kind++) {
+		struct bpmu_need need;
+
+		if (model->kinds[kind].core_type != type)
+			continue;
+		if (!bpmu_encode(model, kind, event, false, &need, fault))
+			return false;
+		sum->counters |= need.counters;
+		sum->flags |= need.flags;
+		sum->traits |= need.traits;
+	}
+	return true;
+}
+
+static void explain(const struct barepmu_events *events, size_t index,
+		    const struct bpmu_fault *fault, struct barepmu_error *error)
+{
+	struct barepmu_config config = { .refusal = { .reason = fault->reason, .value = fault->value } };
+
+	config.refusal.events[index / 64] = BIT(index % 64);
+	bpmu_explain_refusal(EINVAL, &config, events, error);
+}
+
+static int add_rules(const struct barepmu_events *events, size_t index,
+		     const struct bpmu_model *model, unsigned int type,
+		     struct barepmu_encoding *encoding, struct barepmu_error *error)
+{
+	struct barepmu_event event = events->array[index];
+	struct barepmu_error why;
+	struct bpmu_fault fault;
+	struct bpmu_need need;
+	bool ok = ask_rules(model, &event, type, &need, &fault);
+
+	if (ok) {
+		encoding->counters = need.counters;
+		note_needs(&need, encoding);
+		/* :p is for sampling, so say if that would fail. */
+		if (!(event.flags & BAREPMU_EVENT_PRECISE) || event.period)
+			return 0;
+		event.period = USUAL_PERIOD;
+		if (ask_rules(model, &event, type, &need, &fault))
+			return 0;
+	} else if (fault.reason == BAREPMU_REASON_RESERVED_BITS) {
+		explain(events, index, &fault, error);
+		return -EINVAL;
+	}
+	explain(events, index, &fault, &why);
+	add_note(encoding, "%s", why.message);
+	return 0;
+}
+
+int barepmu_events_encode(const struct barepmu_events *events, size_t index,
+			  struct barepmu_encoding *encodings, struct barepmu_error *error)
+{
+	const struct barepmu_event *event;
+	struct bpmu_model model;
+	const char *companion;
+	unsigned int type;
+	int nr = 0;
+
+	if (index >= barepmu_events_count(events) || !encodings)
+		return bpmu_fail(error, EINVAL, NULL, "there is no event %zu to encode", index);
+	event = &events->array[index];
+
+	if (event->type != BAREPMU_TYPE_HARDWARE) {
+		*encodings = (struct barepmu_encoding){ .code = event->code[0].config };
+		if (event->type == BAREPMU_TYPE_SOFTWARE) {
+			add_note(encodings, "software event: needs no counter");
+			return 1;
+		}
+		add_register(encodings, "control",
+			     encodings->code | (event->type == BAREPMU_TYPE_IBS_OP ? IBS_OP_ENABLE :
+										     IBS_FETCH_ENABLE));
+		add_note(encodings, "IBS: needs no counter, and can only be sampled; needs CAP_PERFMON");
+		return 1;
+	}
+
+	describe_cpu(&events->cpu, &model);
+	for_each_core_type(type, event->core_types ?: events->cpu.core_types) {
+		const struct barepmu_code *code = &event->code[event->core_types ? type : 0];
+		struct barepmu_encoding *encoding = &encodings[nr++];
+		int ret;
+
+		*encoding = (struct barepmu_encoding){
+			.core = events->cpu.hybrid ? barepmu_core_type_name(type) : NULL,
+			.code = code->config,
+		};
+		if (events->cpu.pmu == BAREPMU_FAMILY_P4)
+			add_p4_registers(&model, event, encoding);
+		else
+			add_select(event, code, encoding);
+		ret = add_rules(events, index, &model, type, encoding, error);
+		if (ret)
+			return ret;
+	}
+	companion = bpmu_p4_missing_companion(events, index);
+	if (companion)
+		add_note(encodings, "needs %s in its group", companion);
+	return nr;
+}
