@@ -166,7 +166,7 @@ static int refuse_word(const struct choice *choice, const char *word) {
   char remedy[sizeof(choice->request->error->remedy)];
 
   /* So short a word is a slip for a modifier. */
-  if (!choice->row.nr_masks || (strlen(word) < 2 && choice->nr_masks))
+  if (!choice->row.nr_masks || strlen(word) < 2)
     return bpmu_term_refuse(choice->request, BAREPMU_TYPE_HARDWARE, word);
   list_masks(&choice->row, word, remedy, sizeof(remedy));
   return bpmu_refuse(choice->request, EINVAL, remedy,
