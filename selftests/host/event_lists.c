@@ -210,7 +210,7 @@ static const struct refusal {
 	{ "skylake", "snb::INST_RETIRED", ENOENT, "skl" },
 	{ "skylake", "cpu_atom/cycles/", ENOENT, "no core PMU" },
 	{ "skylake", "int_misc:recovery_cycle", EINVAL, "did you mean RECOVERY_CYCLES" },
-	{ "skylake", "L2_RQSTS", EINVAL, "ALL_DEMAND_DATA_RD" },
+	{ "skylake", "MEM_LOAD_RETIRED", EINVAL, "L1_HIT" },
 	{ "skylake", "L2_RQSTS:MISS:REFERENCES", EINVAL, "exclude each other" },
 	{ "skylake", "cycles:x", EINVAL, "u, k, p, e, i, c=N" },
 	{ "skylake", "int_misc:x", EINVAL, "u, k, p, e, i, c=N" },

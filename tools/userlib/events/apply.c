@@ -20,229 +20,218 @@
 #define INTEL_UOPS_RETIRED 0x01c2
 #define INTEL_FIXED_INSTRUCTIONS 0x0100
 #define INTEL_FIXED_CYCLES 0x0200
-/* Inverted with a counter mask of 16: true in every cycle, as no core retires
- * so many. */
+/* Inverted with a counter mask of 16: true in every cycle, as no core retires so many. */
 #define EVERY_CYCLE 0x10800000
 #define AMD_CYCLES 0x0076
 #define AMD_OPS_RETIRED 0x00c1
 
 struct field {
-  enum bpmu_term term;
-  const char *name;
-  uint64_t bits;
+	enum bpmu_term term;
+	const char *name;
+	uint64_t bits;
 };
 
 static const struct field select_fields[] = {
-    {T_EDGE, "e", SELECT_EDGE}, {T_ANY_THREAD, "t", BIT(21)},
-    {T_INVERT, "i", BIT(23)},   {T_CMASK, "c", SELECT_CMASK},
-    {T_IN_TX, "intx", BIT(32)}, {T_IN_TX_CP, "intxcp", BIT(33)},
-    {T_GUEST, "g", BIT(40)},    {T_HOST, "h", BIT(41)},
+	{ T_EDGE, "e", SELECT_EDGE },	{ T_ANY_THREAD, "t", BIT(21) },
+	{ T_INVERT, "i", BIT(23) },	{ T_CMASK, "c", SELECT_CMASK },
+	{ T_IN_TX, "intx", BIT(32) },	{ T_IN_TX_CP, "intxcp", BIT(33) },
+	{ T_GUEST, "g", BIT(40) },	{ T_HOST, "h", BIT(41) },
 };
 
 static const struct field cccr_fields[] = {
-    {T_EDGE, "e", CCCR_EDGE},
-    {T_COMPLEMENT, "cmpl", CCCR_COMPLEMENT},
-    {T_THRESHOLD, "thr", CCCR_THRESHOLD},
+	{ T_EDGE, "e", CCCR_EDGE },
+	{ T_COMPLEMENT, "cmpl", CCCR_COMPLEMENT },
+	{ T_THRESHOLD, "thr", CCCR_THRESHOLD },
 };
 
-/* A value that the name brings along is part of its meaning, so a modifier may
- * only repeat it. */
-static int put(const struct bpmu_request *request,
-               const struct bpmu_found *found, const struct field *field,
-               __u64 *word) {
-  int shift = __builtin_ctzll(field->bits);
-  uint64_t value = found->terms.value[field->term],
-           own = (*word & field->bits) >> shift;
+/* A value that the name brings along is part of its meaning, so a modifier may only repeat it. */
+static int put(const struct bpmu_request *request, const struct bpmu_found *found,
+	       const struct field *field, __u64 *word)
+{
+	int shift = __builtin_ctzll(field->bits);
+	uint64_t value = found->terms.value[field->term], own = (*word & field->bits) >> shift;
 
-  if (!bpmu_given(&found->terms, field->term))
-    return 0;
-  if (own && own != value)
-    return bpmu_refuse(
-        request, EINVAL, "leave the modifier out, or give a raw code",
-        "%s=%" PRIu64 " contradicts the %s=%" PRIu64 " that is part of %s",
-        field->name, value, field->name, own, found->name);
-  *word |= value << shift;
-  return 0;
+	if (!bpmu_given(&found->terms, field->term))
+		return 0;
+	if (own && own != value)
+		return bpmu_refuse(request, EINVAL, "leave the modifier out, or give a raw code",
+				   "%s=%" PRIu64 " contradicts the %s=%" PRIu64 " that is part of %s",
+				   field->name, value, field->name, own, found->name);
+	*word |= value << shift;
+	return 0;
 }
 
-bool bpmu_is_load_latency(uint64_t config) {
-  config &= SELECT_CODE;
-  return config == 0x01cd || config == 0x100b || config == 0x05d0;
+bool bpmu_is_load_latency(uint64_t config)
+{
+	config &= SELECT_CODE;
+	return config == 0x01cd || config == 0x100b || config == 0x05d0;
 }
 
-static int apply_extra(const struct bpmu_request *request,
-                       struct bpmu_found *found) {
-  const struct bpmu_terms *terms = &found->terms;
-  struct barepmu_code *code = &found->code;
+static int apply_extra(const struct bpmu_request *request, struct bpmu_found *found)
+{
+	const struct bpmu_terms *terms = &found->terms;
+	struct barepmu_code *code = &found->code;
 
-  if (bpmu_given(terms, T_LDLAT)) {
-    if (!bpmu_is_load_latency(code->config))
-      return bpmu_refuse(request, EINVAL, "use it with mem-loads",
-                         "ldlat is only for the load-latency event");
-    code->extra[0] = terms->value[T_LDLAT];
-  } else if (found->default_masks && bpmu_given(terms, T_EXTRA)) {
-    code->extra[0] = 0;
-  }
-  if (bpmu_given(terms, T_FE_THRES) &&
-      (found->raw || (code->config & 0xff) != 0xc6 ||
-       (code->extra[0] >> 8 & 0xfff) != terms->value[T_FE_THRES]))
-    return bpmu_refuse(
-        request, EINVAL, NULL,
-        "fe_thres is only for the bubble masks of FRONTEND_RETIRED");
-  return put(request, found, &(struct field){T_EXTRA, "config1", UINT64_MAX},
-             code->extra);
+	if (bpmu_given(terms, T_LDLAT)) {
+		if (!bpmu_is_load_latency(code->config))
+			return bpmu_refuse(request, EINVAL, "use it with mem-loads",
+					   "ldlat is only for the load-latency event");
+		code->extra[0] = terms->value[T_LDLAT];
+	} else if (found->default_masks && bpmu_given(terms, T_EXTRA)) {
+		code->extra[0] = 0;
+	}
+	if (bpmu_given(terms, T_FE_THRES) &&
+	    (found->raw || (code->config & 0xff) != 0xc6 ||
+	     (code->extra[0] >> 8 & 0xfff) != terms->value[T_FE_THRES]))
+		return bpmu_refuse(request, EINVAL, NULL,
+				   "fe_thres is only for the bubble masks of FRONTEND_RETIRED");
+	return put(request, found, &(struct field){ T_EXTRA, "config1", UINT64_MAX }, code->extra);
 }
 
-/* Up to Skylake, PEBS cannot take cycles, and Sandy Bridge to Skylake spread
- * only one event evenly. */
-static void make_intel_precise(struct bpmu_found *found) {
-  uint32_t design = 1U << found->design;
-  bool even = found->terms.value[T_PRECISE] == 3;
-  __u64 *config = &found->code.config;
+/* Up to Skylake, PEBS cannot take cycles, and Sandy Bridge to Skylake spread only one event evenly. */
+static void make_intel_precise(struct bpmu_found *found)
+{
+	uint32_t design = 1U << found->design;
+	bool even = found->terms.value[T_PRECISE] == 3;
+	__u64 *config = &found->code.config;
 
-  if (*config == INTEL_CYCLES || *config == INTEL_FIXED_CYCLES) {
-    if (even && (design & ON_RANGE(SNB, SKL)))
-      *config = INTEL_PREC_DIST | EVERY_CYCLE;
-    else if (design & ON_RANGE(SNB, BDW))
-      *config = INTEL_UOPS_RETIRED | EVERY_CYCLE;
-    else if (design & (ON_RANGE(CORE2, SKL) | ON(BONNELL)))
-      *config = INTEL_INSTRUCTIONS | EVERY_CYCLE;
-  } else if (*config == INTEL_INSTRUCTIONS && even) {
-    if (design & ON_RANGE(SNB, SKL))
-      *config = INTEL_PREC_DIST;
-    else if (design & ON_RANGE(ICL, LNC))
-      *config = INTEL_FIXED_INSTRUCTIONS;
-  }
+	if (*config == INTEL_CYCLES || *config == INTEL_FIXED_CYCLES) {
+		if (even && (design & ON_RANGE(SNB, SKL)))
+			*config = INTEL_PREC_DIST | EVERY_CYCLE;
+		else if (design & ON_RANGE(SNB, BDW))
+			*config = INTEL_UOPS_RETIRED | EVERY_CYCLE;
+		else if (design & (ON_RANGE(CORE2, SKL) | ON(BONNELL)))
+			*config = INTEL_INSTRUCTIONS | EVERY_CYCLE;
+	} else if (*config == INTEL_INSTRUCTIONS && even) {
+		if (design & ON_RANGE(SNB, SKL))
+			*config = INTEL_PREC_DIST;
+		else if (design & ON_RANGE(ICL, LNC))
+			*config = INTEL_FIXED_INSTRUCTIONS;
+	}
 }
 
-/* AMD's counters are never precise. IBS is, and can stand in for two of their
- * events. */
-static int make_amd_precise(const struct bpmu_request *request,
-                            struct bpmu_found *found) {
-  struct bpmu_terms *terms = &found->terms;
-  uint64_t config = found->code.config;
+/* AMD's counters are never precise. IBS is, and can stand in for two of their events. */
+static int make_amd_precise(const struct bpmu_request *request, struct bpmu_found *found)
+{
+	struct bpmu_terms *terms = &found->terms;
+	uint64_t config = found->code.config;
 
-  terms->value[T_PRECISE] = 0;
-  if (!(request->flags & BAREPMU_PARSE_SAMPLING) && !terms->value[T_PERIOD] &&
-      !terms->value[T_FREQUENCY])
-    return 0;
-  if ((config != AMD_CYCLES && config != AMD_OPS_RETIRED) ||
-      terms->value[T_COUNTER])
-    return bpmu_refuse(request, EOPNOTSUPP,
-                       "use cycles:p or ibs_op, or leave out :p",
-                       "AMD samples precisely only through IBS, which counts "
-                       "plain cycles or micro-ops");
-  found->type = BAREPMU_TYPE_IBS_OP;
-  terms->value[T_COUNT_OPS] = config == AMD_OPS_RETIRED;
-  found->code.config = config == AMD_OPS_RETIRED ? IBS_OP_COUNT_OPS : 0;
-  found->name[0] = '\0';
-  bpmu_append(found->name, sizeof(found->name), "ibs_op");
-  return 0;
+	terms->value[T_PRECISE] = 0;
+	if (!(request->flags & BAREPMU_PARSE_SAMPLING) && !terms->value[T_PERIOD] &&
+	    !terms->value[T_FREQUENCY])
+		return 0;
+	if ((config != AMD_CYCLES && config != AMD_OPS_RETIRED) || terms->value[T_COUNTER])
+		return bpmu_refuse(request, EOPNOTSUPP, "use cycles:p or ibs_op, or leave out :p",
+				   "AMD samples precisely only through IBS, which counts plain cycles or micro-ops");
+	found->type = BAREPMU_TYPE_IBS_OP;
+	terms->value[T_COUNT_OPS] = config == AMD_OPS_RETIRED;
+	found->code.config = config == AMD_OPS_RETIRED ? IBS_OP_COUNT_OPS : 0;
+	found->name[0] = '\0';
+	bpmu_append(found->name, sizeof(found->name), "ibs_op");
+	return 0;
 }
 
-static int apply_select(const struct bpmu_request *request,
-                        struct bpmu_found *found) {
-  __u64 *config = &found->code.config;
-  int ret = 0;
+static int apply_select(const struct bpmu_request *request, struct bpmu_found *found)
+{
+	__u64 *config = &found->code.config;
+	int ret = 0;
 
-  for (size_t i = 0; i < ARRAY_SIZE(select_fields) && !ret; i++)
-    ret = put(request, found, &select_fields[i], config);
-  if (ret)
-    return ret;
-  if (request->cpu->pmu == BAREPMU_FAMILY_AMD)
-    return found->terms.value[T_PRECISE] ? make_amd_precise(request, found) : 0;
+	for (size_t i = 0; i < ARRAY_SIZE(select_fields) && !ret; i++)
+		ret = put(request, found, &select_fields[i], config);
+	if (ret)
+		return ret;
+	if (request->cpu->pmu == BAREPMU_FAMILY_AMD)
+		return found->terms.value[T_PRECISE] ? make_amd_precise(request, found) : 0;
 
-  if (found->terms.value[T_EDGE] && !found->raw && !(*config & SELECT_CMASK) &&
-      (ON_RANGE(SNB, LNC) >> found->design & 1))
-    return bpmu_refuse(request, EINVAL, "add c=1",
-                       "%s detects edges only with a counter mask",
-                       request->cpu->name);
-  if (found->terms.value[T_PRECISE])
-    make_intel_precise(found);
-  return apply_extra(request, found);
+	if (found->terms.value[T_EDGE] && !found->raw && !(*config & SELECT_CMASK) &&
+	    (ON_RANGE(SNB, LNC) >> found->design & 1))
+		return bpmu_refuse(request, EINVAL, "add c=1",
+				   "%s detects edges only with a counter mask", request->cpu->name);
+	if (found->terms.value[T_PRECISE])
+		make_intel_precise(found);
+	return apply_extra(request, found);
 }
 
-static int apply_p4(const struct bpmu_request *request,
-                    struct bpmu_found *found) {
-  const struct bpmu_terms *terms = &found->terms;
-  struct barepmu_code *code = &found->code;
-  int ret = put(request, found, &(struct field){T_TAG, "tag", ESCR_TAG},
-                &code->config);
+static int apply_p4(const struct bpmu_request *request, struct bpmu_found *found)
+{
+	const struct bpmu_terms *terms = &found->terms;
+	struct barepmu_code *code = &found->code;
+	int ret = put(request, found, &(struct field){ T_TAG, "tag", ESCR_TAG }, &code->config);
 
-  for (size_t i = 0; i < ARRAY_SIZE(cccr_fields) && !ret; i++)
-    ret = put(request, found, &cccr_fields[i], code->extra);
-  if (ret)
-    return ret;
-  if (code->extra[0])
-    code->extra[0] |= CCCR_COMPARE;
-  if (terms->value[T_TAG])
-    code->config |= ESCR_TAG_ENABLE;
-  if (terms->value[T_MANUAL]) {
-    if (found->unit != BAREPMU_P4_CRU23 ||
-        code->config >> ESCR_EVENT_SHIFT != P4_INSTR_COMPLETED)
-      return bpmu_refuse(request, EINVAL, NULL,
-                         "manual is only for instr_completed");
-    found->unit = BAREPMU_P4_CRU01;
-  }
-  return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(cccr_fields) && !ret; i++)
+		ret = put(request, found, &cccr_fields[i], code->extra);
+	if (ret)
+		return ret;
+	if (code->extra[0])
+		code->extra[0] |= CCCR_COMPARE;
+	if (terms->value[T_TAG])
+		code->config |= ESCR_TAG_ENABLE;
+	if (terms->value[T_MANUAL]) {
+		if (found->unit != BAREPMU_P4_CRU23 ||
+		    code->config >> ESCR_EVENT_SHIFT != P4_INSTR_COMPLETED)
+			return bpmu_refuse(request, EINVAL, NULL,
+					   "manual is only for instr_completed");
+		found->unit = BAREPMU_P4_CRU01;
+	}
+	return 0;
 }
 
-static void forget(struct bpmu_terms *terms, enum bpmu_term term) {
-  terms->given &= ~BIT(term);
-  terms->value[term] = 0;
+static void forget(struct bpmu_terms *terms, enum bpmu_term term)
+{
+	terms->given &= ~BIT(term);
+	terms->value[term] = 0;
 }
 
 /* Drops what perf's habits add to any event, where it makes no difference. */
-static int drop_idle_terms(const struct bpmu_request *request,
-                           struct bpmu_found *found) {
-  struct bpmu_terms *terms = &found->terms;
-  unsigned int scope = bpmu_term_scope(request->cpu, found->type);
-  bool has_modes = terms->value[T_USER] || terms->value[T_KERNEL];
+static int drop_idle_terms(const struct bpmu_request *request, struct bpmu_found *found)
+{
+	struct bpmu_terms *terms = &found->terms;
+	unsigned int scope = bpmu_term_scope(request->cpu, found->type);
+	bool has_modes = terms->value[T_USER] || terms->value[T_KERNEL];
 
-  if (found->type != BAREPMU_TYPE_HARDWARE)
-    forget(terms, T_PRECISE);
-  if (scope == FOR_AMD)
-    return 0;
-  /* In ":ukh", h is a privilege level that x86 lacks. */
-  if (!terms->value[T_HOST] || has_modes || scope == FOR_SOFTWARE)
-    forget(terms, T_HOST);
-  if (!terms->value[T_GUEST])
-    forget(terms, T_GUEST);
-  if (terms->value[T_HOST] || terms->value[T_GUEST])
-    return bpmu_refuse(request, EOPNOTSUPP, "leave out g, h and hv",
-                       "only AMD's counters can tell guests from the host");
-  return 0;
+	if (found->type != BAREPMU_TYPE_HARDWARE)
+		forget(terms, T_PRECISE);
+	if (scope == FOR_AMD)
+		return 0;
+	/* In ":ukh", h is a privilege level that x86 lacks. */
+	if (!terms->value[T_HOST] || has_modes || scope == FOR_SOFTWARE)
+		forget(terms, T_HOST);
+	if (!terms->value[T_GUEST])
+		forget(terms, T_GUEST);
+	if (terms->value[T_HOST] || terms->value[T_GUEST])
+		return bpmu_refuse(request, EOPNOTSUPP, "leave out g, h and hv",
+				   "only AMD's counters can tell guests from the host");
+	return 0;
 }
 
-int bpmu_terms_apply(const struct bpmu_request *request,
-                     struct bpmu_found *found) {
-  struct bpmu_terms *terms = &found->terms;
-  int ret;
+int bpmu_terms_apply(const struct bpmu_request *request, struct bpmu_found *found)
+{
+	struct bpmu_terms *terms = &found->terms;
+	int ret;
 
-  for (enum bpmu_term term = T_EDGE; term <= T_INVERT; term++) {
-    if (!(terms->lone & BIT(term)))
-      continue;
-    if (bpmu_given(terms, term) && !terms->value[term])
-      return bpmu_refuse(request, EINVAL, NULL,
-                         "%s is given twice, with different values",
-                         term == T_EDGE ? "e" : "i");
-    terms->given |= BIT(term);
-    terms->value[term] = 1;
-  }
-  ret = drop_idle_terms(request, found) ?: bpmu_terms_check(request, found);
-  if (ret)
-    return ret;
-  if (bpmu_given(terms, T_PERIOD) && bpmu_given(terms, T_FREQUENCY))
-    return bpmu_refuse(request, EINVAL, NULL,
-                       "period and freq exclude each other");
+	for (enum bpmu_term term = T_EDGE; term <= T_INVERT; term++) {
+		if (!(terms->lone & BIT(term)))
+			continue;
+		if (bpmu_given(terms, term) && !terms->value[term])
+			return bpmu_refuse(request, EINVAL, NULL,
+					   "%s is given twice, with different values",
+					   term == T_EDGE ? "e" : "i");
+		terms->given |= BIT(term);
+		terms->value[term] = 1;
+	}
+	ret = drop_idle_terms(request, found) ?: bpmu_terms_check(request, found);
+	if (ret)
+		return ret;
+	if (bpmu_given(terms, T_PERIOD) && bpmu_given(terms, T_FREQUENCY))
+		return bpmu_refuse(request, EINVAL, NULL, "period and freq exclude each other");
 
-  if (terms->value[T_COUNT_OPS])
-    found->code.config |= IBS_OP_COUNT_OPS;
-  if (terms->value[T_RANDOMISE])
-    found->code.config |= IBS_FETCH_RANDOMISE;
-  if (found->type != BAREPMU_TYPE_HARDWARE)
-    return 0;
-  if (request->cpu->pmu == BAREPMU_FAMILY_P4)
-    return apply_p4(request, found);
-  return apply_select(request, found);
+	if (terms->value[T_COUNT_OPS])
+		found->code.config |= IBS_OP_COUNT_OPS;
+	if (terms->value[T_RANDOMISE])
+		found->code.config |= IBS_FETCH_RANDOMISE;
+	if (found->type != BAREPMU_TYPE_HARDWARE)
+		return 0;
+	if (request->cpu->pmu == BAREPMU_FAMILY_P4)
+		return apply_p4(request, found);
+	return apply_select(request, found);
 }

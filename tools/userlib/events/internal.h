@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * From text to struct barepmu_event. list.c cuts a list into events, and
- * request.c one event into words. resolve.c looks the name up for each core
- * type (generic.c, named.c), and apply.c applies the modifiers. Only table.c
- * calls libpfm4.
+ * From text to struct barepmu_event. list.c cuts a list into events, and request.c one event into
+ * words. resolve.c looks the name up for each core type (generic.c, named.c), and apply.c applies
+ * the modifiers. Only table.c calls libpfm4.
  */
 #ifndef BPMU_EVENTS_INTERNAL_H
 #define BPMU_EVENTS_INTERNAL_H
@@ -26,13 +25,11 @@
 #define SELECT_KERNEL BIT(17)
 #define SELECT_INTERRUPT BIT(20)
 #define SELECT_ENABLE BIT(22)
-#define SELECT_CONTROL                                                         \
-  (SELECT_USER | SELECT_KERNEL | SELECT_INTERRUPT | SELECT_ENABLE)
+#define SELECT_CONTROL (SELECT_USER | SELECT_KERNEL | SELECT_INTERRUPT | SELECT_ENABLE)
 #define SELECT_EDGE BIT(18)
 #define SELECT_CMASK (0xffULL << 24)
 
-/* A Pentium 4's two registers. Each privilege level has a bit for either
- * thread. */
+/* A Pentium 4's two registers. Each privilege level has a bit for either thread. */
 #define ESCR_USER 0x5ULL
 #define ESCR_KERNEL 0xaULL
 #define ESCR_EVENT_SHIFT 25
@@ -47,62 +44,58 @@ const char *bpmu_after(const char *text, const char *prefix);
 bool bpmu_among(const char *word, const char *words);
 /* Copies the first of @words and returns the rest; NULL if there is none. */
 const char *bpmu_next_word(const char *words, char *word, size_t size);
-/* Returns 0, -EINVAL or -ERANGE. With @base 0, "0x" makes it hex and it is
- * otherwise decimal. */
+/* Returns 0, -EINVAL or -ERANGE. With @base 0, "0x" makes it hex and it is otherwise decimal. */
 int bpmu_number(const char *text, unsigned int base, uint64_t *value);
 /* The number that a file of sysfs holds. */
 bool bpmu_read_number(const char *path, uint64_t *value);
-__printf(3, 4) void bpmu_append(char *text, size_t size, const char *format,
-                                ...);
+__printf(3, 4) void bpmu_append(char *text, size_t size, const char *format, ...);
 
 #define MAX_WORD 96
 
 /* The few names that are most like a misspelt one. */
 struct bpmu_nearest {
-  const char *typed;
-  unsigned int nr;
-  struct {
-    unsigned int distance;
-    char name[2 * MAX_WORD];
-  } best[3];
+	const char *typed;
+	unsigned int nr;
+	struct {
+		unsigned int distance;
+		char name[2 * MAX_WORD];
+	} best[3];
 };
 
 /* Considers @name, which is shown as "@event:@name" if @event is not NULL. */
-void bpmu_nearest_offer(struct bpmu_nearest *nearest, const char *event,
-                        const char *name);
+void bpmu_nearest_offer(struct bpmu_nearest *nearest, const char *event, const char *name);
 /* Appends "did you mean A or B? ", or nothing. */
-void bpmu_nearest_append(const struct bpmu_nearest *nearest, char *text,
-                         size_t size);
+void bpmu_nearest_append(const struct bpmu_nearest *nearest, char *text, size_t size);
 
 /* cpu.c */
 
 /* Cores that differ in what a generic name means. */
 enum bpmu_design {
-  D_INTEL, /* any other: the architectural events only */
-  D_CORE2,
-  D_NHM,
-  D_WSM,
-  D_SNB,
-  D_IVB,
-  D_HSW,
-  D_BDW,
-  D_SKL,
-  D_ICL,
-  D_GLC, /* Golden Cove to Redwood Cove */
-  D_LNC,
-  D_BONNELL,
-  D_SLM,
-  D_GLM,
-  D_GLP,
-  D_TNT,
-  D_GRT, /* Gracemont and Crestmont */
-  D_SKT,
-  D_P4_EARLY, /* without instr_completed */
-  D_P4,
-  D_K8, /* to family 16h */
-  D_ZEN1,
-  D_ZEN2, /* and Zen 3 */
-  D_ZEN4,
+	D_INTEL, /* any other: the architectural events only */
+	D_CORE2,
+	D_NHM,
+	D_WSM,
+	D_SNB,
+	D_IVB,
+	D_HSW,
+	D_BDW,
+	D_SKL,
+	D_ICL,
+	D_GLC, /* Golden Cove to Redwood Cove */
+	D_LNC,
+	D_BONNELL,
+	D_SLM,
+	D_GLM,
+	D_GLP,
+	D_TNT,
+	D_GRT, /* Gracemont and Crestmont */
+	D_SKT,
+	D_P4_EARLY, /* without instr_completed */
+	D_P4,
+	D_K8, /* to family 16h */
+	D_ZEN1,
+	D_ZEN2, /* and Zen 3 */
+	D_ZEN4,
 };
 
 #define ON(design) (1U << D_##design)
@@ -110,62 +103,61 @@ enum bpmu_design {
 #define ON_P4 ON_RANGE(P4_EARLY, P4)
 
 struct bpmu_core {
-  enum bpmu_design design;
-  const char *tables; /* libpfm4's, the best fit first */
+	enum bpmu_design design;
+	const char *tables; /* libpfm4's, the best fit first */
 };
 
 struct bpmu_cpu {
-  char name[MAX_WORD]; /* for messages */
-  enum barepmu_family pmu;
-  bool host;
-  bool hybrid;
-  uint32_t family, model, stepping;
-  uint32_t missing;    /* architectural events, as in EBX of CPUID leaf 0xa */
-  uint32_t core_types; /* bitmap */
-  struct bpmu_core cores[BAREPMU_MAX_CORE_TYPES];
+	char name[MAX_WORD]; /* for messages */
+	enum barepmu_family pmu;
+	bool host;
+	bool hybrid;
+	uint32_t family, model, stepping;
+	uint32_t missing; /* architectural events, as in EBX of CPUID leaf 0xa */
+	uint32_t core_types; /* bitmap */
+	struct bpmu_core cores[BAREPMU_MAX_CORE_TYPES];
 };
 
-#define for_each_core_type(type, types)                                        \
-  for ((type) = 0; (type) < BAREPMU_MAX_CORE_TYPES; (type)++)                  \
-    if ((types) >> (type)&1)
+#define for_each_core_type(type, types)                         \
+	for ((type) = 0; (type) < BAREPMU_MAX_CORE_TYPES; (type)++) \
+		if ((types) >> (type) & 1)
 
 /* @name is NULL for this machine. */
-int bpmu_cpu_find(const char *name, struct bpmu_cpu *cpu,
-                  struct barepmu_error *error);
+int bpmu_cpu_find(const char *name, struct bpmu_cpu *cpu, struct barepmu_error *error);
 
 /* terms.c */
 
 enum bpmu_term {
-  T_USER,
-  T_KERNEL,
-  T_PRECISE,
-  T_EDGE,
-  T_INVERT,
-  T_CMASK,
-  T_GUEST,
-  T_HOST,
-  T_ANY_THREAD,
-  T_IN_TX,
-  T_IN_TX_CP,
-  T_LDLAT,
-  T_FE_THRES,
-  T_EXTRA,
-  T_THRESHOLD,
-  T_COMPLEMENT,
-  T_TAG,
-  T_MANUAL,
-  T_CASCADE,
-  T_COUNT_OPS,
-  T_RANDOMISE,
-  T_PERIOD,
-  T_FREQUENCY,
-  T_COUNTER,
-  T_NAME,
-  T_UNIT, /* this and the rest are parts of a raw code */
-  T_CONFIG,
-  T_EVENT,
-  T_UMASK,
-  NR_TERMS
+	T_USER,
+	T_KERNEL,
+	T_PRECISE,
+	T_EDGE,
+	T_INVERT,
+	T_CMASK,
+	T_GUEST,
+	T_HOST,
+	T_ANY_THREAD,
+	T_IN_TX,
+	T_IN_TX_CP,
+	T_LDLAT,
+	T_FE_THRES,
+	T_EXTRA,
+	T_THRESHOLD,
+	T_COMPLEMENT,
+	T_TAG,
+	T_MANUAL,
+	T_CASCADE,
+	T_COUNT_OPS,
+	T_RANDOMISE,
+	T_PERIOD,
+	T_FREQUENCY,
+	T_COUNTER,
+	T_NAME,
+	T_UNIT, /* this and the rest are parts of a raw code */
+	T_CONFIG,
+	T_EVENT,
+	T_UMASK,
+	NR_TERMS
 };
 
 #define MODE_TERMS (BIT(T_USER) | BIT(T_KERNEL))
@@ -179,71 +171,64 @@ enum bpmu_term {
 #define FOR_IBS_FETCH (1U << 5)
 
 struct bpmu_terms {
-  uint64_t given; /* bitmap */
-  uint64_t lone;  /* "e" and "i" with no value, which some events have as unit
-                     masks */
-  uint64_t value[NR_TERMS];
-  const char *label;
+	uint64_t given; /* bitmap */
+	uint64_t lone; /* "e" and "i" with no value, which some events have as unit masks */
+	uint64_t value[NR_TERMS];
+	const char *label;
 };
 
-static inline bool bpmu_given(const struct bpmu_terms *terms,
-                              enum bpmu_term term) {
-  return terms->given & BIT(term);
+static inline bool bpmu_given(const struct bpmu_terms *terms, enum bpmu_term term)
+{
+	return terms->given & BIT(term);
 }
 
 #define MAX_MASKS 32
 
 /* One event's text, cut into words. */
 struct bpmu_request {
-  const struct bpmu_cpu *cpu;
-  unsigned int flags; /* BAREPMU_PARSE_* */
-  struct barepmu_error *error;
-  const char *text;   /* as typed */
-  const char *prefix; /* before "::" or "/", or NULL */
-  const char *head;   /* the name; NULL if terms spell the whole code */
-  const char *masks[MAX_MASKS]; /* the words that are not terms */
-  unsigned int nr_masks;
-  const char *stray; /* a word with a value that is not a term */
-  bool in_slashes;   /* while the words between slashes are read */
-  struct bpmu_terms terms;
-  char words[2 * BAREPMU_MAX_EVENT_TEXT + 2];
+	const struct bpmu_cpu *cpu;
+	unsigned int flags; /* BAREPMU_PARSE_* */
+	struct barepmu_error *error;
+	const char *text; /* as typed */
+	const char *prefix; /* before "::" or "/", or NULL */
+	const char *head; /* the name; NULL if terms spell the whole code */
+	const char *masks[MAX_MASKS]; /* the words that are not terms */
+	unsigned int nr_masks;
+	const char *stray; /* a word with a value that is not a term */
+	bool in_slashes; /* while the words between slashes are read */
+	struct bpmu_terms terms;
+	char words[2 * BAREPMU_MAX_EVENT_TEXT + 2];
 };
 
 /* What a request means on one core type. */
 struct bpmu_found {
-  enum barepmu_event_type type;
-  enum bpmu_design design;
-  bool raw;
-  bool default_masks; /* the request named none */
-  uint32_t unit;
-  struct barepmu_code code;
-  struct bpmu_terms terms;
-  char name[2 * BAREPMU_MAX_EVENT_TEXT];
+	enum barepmu_event_type type;
+	enum bpmu_design design;
+	bool raw;
+	bool default_masks; /* the request named none */
+	uint32_t unit;
+	struct barepmu_code code;
+	struct bpmu_terms terms;
+	char name[2 * BAREPMU_MAX_EVENT_TEXT];
 };
 
 /* Fails with "TEXT: MESSAGE". */
-__printf(4, 5) int bpmu_refuse(const struct bpmu_request *request, int code,
-                               const char *remedy, const char *format, ...);
-/* @value is NULL for a word without "=". Returns NOT_MINE if @key is not a
- * term. */
-int bpmu_term_add(struct bpmu_request *request, const char *key,
-                  const char *value);
-unsigned int bpmu_term_scope(const struct bpmu_cpu *cpu,
-                             enum barepmu_event_type type);
+__printf(4, 5) int bpmu_refuse(const struct bpmu_request *request, int code, const char *remedy,
+			       const char *format, ...);
+/* @value is NULL for a word without "=". Returns NOT_MINE if @key is not a term. */
+int bpmu_term_add(struct bpmu_request *request, const char *key, const char *value);
+unsigned int bpmu_term_scope(const struct bpmu_cpu *cpu, enum barepmu_event_type type);
 /* Refuses @word, and lists the modifiers of @type. */
-int bpmu_term_refuse(const struct bpmu_request *request,
-                     enum barepmu_event_type type, const char *word);
+int bpmu_term_refuse(const struct bpmu_request *request, enum barepmu_event_type type,
+		     const char *word);
 /* Whether @term is worth showing for @scope, and if so, how. */
-bool bpmu_term_describe(enum bpmu_term term, unsigned int scope,
-                        struct barepmu_word *word);
+bool bpmu_term_describe(enum bpmu_term term, unsigned int scope, struct barepmu_word *word);
 /* Whether the event takes all the terms that it was given. */
-int bpmu_terms_check(const struct bpmu_request *request,
-                     const struct bpmu_found *found);
+int bpmu_terms_check(const struct bpmu_request *request, const struct bpmu_found *found);
 void bpmu_terms_append(const struct bpmu_terms *terms, char *text, size_t size);
 
 /* apply.c: puts the terms into found->code. */
-int bpmu_terms_apply(const struct bpmu_request *request,
-                     struct bpmu_found *found);
+int bpmu_terms_apply(const struct bpmu_request *request, struct bpmu_found *found);
 bool bpmu_is_load_latency(uint64_t config);
 
 /* request.c. @modifiers are those of the event's group, or empty. */
@@ -252,74 +237,63 @@ int bpmu_request_read(struct bpmu_request *request, const char *modifiers);
 /* resolve.c */
 
 struct bpmu_resolved {
-  struct barepmu_event event;
-  bool has_modes;
-  char name[3 * BAREPMU_MAX_EVENT_TEXT];
+	struct barepmu_event event;
+	bool has_modes;
+	char name[3 * BAREPMU_MAX_EVENT_TEXT];
 };
 
-int bpmu_resolve(const struct bpmu_request *request,
-                 struct bpmu_resolved *resolved);
+int bpmu_resolve(const struct bpmu_request *request, struct bpmu_resolved *resolved);
 
-/* A look-up returns 0, a negative errno, or this if the name is not its kind.
- */
+/* A look-up returns 0, a negative errno, or this if the name is not its kind. */
 #define NOT_MINE 1
 
 /* generic.c */
-int bpmu_software_find(const struct bpmu_request *request,
-                       struct bpmu_found *found);
-int bpmu_generic_find(const struct bpmu_request *request,
-                      struct bpmu_found *found);
-int bpmu_architectural_find(const struct bpmu_request *request,
-                            struct bpmu_found *found);
-/* Fills in the name, aliases, source and description. Returns false past the
- * last. */
+int bpmu_software_find(const struct bpmu_request *request, struct bpmu_found *found);
+int bpmu_generic_find(const struct bpmu_request *request, struct bpmu_found *found);
+int bpmu_architectural_find(const struct bpmu_request *request, struct bpmu_found *found);
+/* Fills in the name, aliases, source and description. Returns false past the last. */
 bool bpmu_generic_entry(unsigned int index, struct barepmu_entry *entry);
 
 /* table.c */
 
 struct bpmu_table {
-  const char *name;
-  int first;
-  bool borrowed; /* a relative's, whose uncore differs */
+	const char *name;
+	int first;
+	bool borrowed; /* a relative's, whose uncore differs */
 };
 
 /* An event of a libpfm4 table. */
 struct bpmu_row {
-  int index;
-  const char *name, *description, *same_as;
-  unsigned int nr_masks;
-  struct barepmu_word *masks;
-  const char **masks_same_as;
-  uint64_t terms; /* bitmap of those that only some events take */
+	int index;
+	const char *name, *description, *same_as;
+	unsigned int nr_masks;
+	struct barepmu_word *masks;
+	const char **masks_same_as;
+	uint64_t terms; /* bitmap of those that only some events take */
 };
 
 /* The name of the core table called @name, for ever; or NULL. */
 const char *bpmu_table_known(const char *name);
-bool bpmu_table_open(const struct bpmu_cpu *cpu, unsigned int type,
-                     struct bpmu_table *table);
-/* Goes from the zeroed @row to the first, or to the next. It is left without
- * masks. */
+bool bpmu_table_open(const struct bpmu_cpu *cpu, unsigned int type, struct bpmu_table *table);
+/* Goes from the zeroed @row to the first, or to the next. It is left without masks. */
 bool bpmu_table_next(const struct bpmu_table *table, struct bpmu_row *row);
-bool bpmu_table_find(const struct bpmu_table *table, const char *name,
-                     struct bpmu_row *row);
+bool bpmu_table_find(const struct bpmu_table *table, const char *name, struct bpmu_row *row);
 /* Returns 0 or -ENOMEM. */
 int bpmu_row_load(struct bpmu_row *row);
 void bpmu_row_unload(struct bpmu_row *row);
-/* @words are libpfm4's two. -EINVAL: the masks do not add up. -EPERM: @table is
- * out of reach. */
-int bpmu_table_encode(const struct bpmu_table *table, const char *text,
-                      uint64_t *words);
+/* @words are libpfm4's two. -EINVAL: the masks do not add up. -EPERM: @table is out of reach. */
+int bpmu_table_encode(const struct bpmu_table *table, const char *text, uint64_t *words);
 
 /* named.c */
 int bpmu_named_find(const struct bpmu_request *request, unsigned int type,
-                    struct bpmu_found *found);
+		    struct bpmu_found *found);
 bool bpmu_is_offcore_name(const char *event);
 /* Marks as defaults the masks that the bare name of the loaded @row means. */
 void bpmu_row_mark_defaults(struct bpmu_row *row);
 
 /* errata.c: the right code of a unit mask that libpfm4 has wrong, or NULL. */
-const struct barepmu_code *bpmu_corrected(enum bpmu_design design,
-                                          const char *event, const char *mask);
+const struct barepmu_code *bpmu_corrected(enum bpmu_design design, const char *event,
+					  const char *mask);
 
 /* p4.c */
 /* 0 for an event whose unit is not known. */
@@ -329,24 +303,21 @@ const char *bpmu_p4_unit_name(uint32_t unit);
 /* The event that the one at @index needs in its group and lacks, or NULL. */
 const char *bpmu_p4_missing_companion(const struct barepmu_events *events, size_t index);
 /* Checks what the event at @index needs of its neighbours. */
-int bpmu_p4_check(const struct barepmu_events *events, size_t index,
-                  struct barepmu_error *error);
+int bpmu_p4_check(const struct barepmu_events *events, size_t index, struct barepmu_error *error);
 
 /* list.c */
 
 struct barepmu_events {
-  struct bpmu_cpu cpu;
-  size_t nr;
-  struct bpmu_spelling {
-    char *label, *name;
-    bool has_modes;
-  } * spellings;
-  struct barepmu_event array[];
+	struct bpmu_cpu cpu;
+	size_t nr;
+	struct bpmu_spelling {
+		char *label, *name;
+		bool has_modes;
+	} *spellings;
+	struct barepmu_event array[];
 };
 
-struct barepmu_events *bpmu_events_parse(const char *list,
-                                         const struct bpmu_cpu *cpu,
-                                         unsigned int flags,
-                                         struct barepmu_error *error);
+struct barepmu_events *bpmu_events_parse(const char *list, const struct bpmu_cpu *cpu,
+					 unsigned int flags, struct barepmu_error *error);
 
 #endif /* BPMU_EVENTS_INTERNAL_H */

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What libpfm4 leaves out of a Pentium 4 event: its ESCR unit, and the events
- * that it needs. */
+/* What libpfm4 leaves out of a Pentium 4 event: its ESCR unit, and the events that it needs. */
 #include "internal.h"
 
 /*
@@ -16,13 +15,13 @@ static const struct {
 	[BAREPMU_P4_ITLB] = { "ITLB", "ITLB_reference" },
 	[BAREPMU_P4_PMH] = { "PMH", "page_walk_type" },
 	[BAREPMU_P4_IX] = { "IX", "" },
-	[BAREPMU_P4_FSB] = { "FSB", "IOQ_allocation IOQ_active_entries FSB_data_activity " },
+	[BAREPMU_P4_FSB] = { "FSB", "IOQ_allocation IOQ_active_entries FSB_data_activity global_power_events" },
 	[BAREPMU_P4_BSU] = { "BSU", "BSQ_cache_reference BSQ_allocation BSQ_active_entries" },
 	[BAREPMU_P4_MS] = { "MS", "tc_ms_xfer uop_queue_writes" },
 	[BAREPMU_P4_TC] = { "TC", "TC_deliver_mode TC_misc" },
 	[BAREPMU_P4_TBPU] = { "TBPU", "retired_mispred_branch_type retired_branch_type" },
 	[BAREPMU_P4_FLAME] = { "FLAME", "" },
-	[BAREPMU_P4_FIRM] = { "FIRM", "SSE_input_assist packed_SP_uop packed_DP_uop scalar_SP_uop " },
+	[BAREPMU_P4_FIRM] = { "FIRM", "SSE_input_assist packed_SP_uop packed_DP_uop scalar_SP_uop scalar_DP_uop 64bit_MMX_uop 128bit_MMX_uop x87_FP_uop" },
 	[BAREPMU_P4_SAAT] = { "SAAT", "memory_complete load_port_replay store_port_replay" },
 	[BAREPMU_P4_U2L] = { "U2L", "" },
 	[BAREPMU_P4_DAC] = { "DAC", "memory_cancel WC_Buffer" },
@@ -31,7 +30,7 @@ static const struct {
 	[BAREPMU_P4_RAT] = { "RAT", "uops_type" },
 	[BAREPMU_P4_SSU] = { "SSU", "" },
 	[BAREPMU_P4_CRU01] = { "CRU01", "instr_retired uops_retired mispred_branch_retired" },
-	[BAREPMU_P4_CRU23] = { "CRU23", "front_end_event execution_event replay_event branch_retired " },
+	[BAREPMU_P4_CRU23] = { "CRU23", "front_end_event execution_event replay_event branch_retired x87_assist machine_clear instr_completed" },
 	[BAREPMU_P4_CRU45] = { "CRU45", "" },
 };
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* libpfm4's tables. Once it is initialised, all of its calls that are used here
- * only read. */
+/* libpfm4's tables. Once it is initialised, all of its calls that are used here only read. */
 #include <perfmon/pfmlib.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -10,212 +9,211 @@
 
 #include "internal.h"
 
-/* What an event's index has room for. PFM_PMU_MAX would hide a newer libpfm4's
- * tables. */
+/* What an event's index has room for. PFM_PMU_MAX would hide a newer libpfm4's tables. */
 #define MAX_TABLES 1024
 
 /*
- * libpfm4 encodes for a CPU that it has not detected only if a variable says so
- * while it starts. setenv() would be a race with every getenv() in the process,
- * and would be inherited. So for that one call, environ points to a copy with
- * the variable added. The copy is never freed, since another thread may be
- * reading it.
+ * libpfm4 encodes for a CPU that it has not detected only if a variable says so while it starts.
+ * setenv() would be a race with every getenv() in the process, and would be inherited. So for
+ * that one call, environ points to a copy with the variable added. The copy is never freed, since
+ * another thread may be reading it.
  */
-static void start_with_all_tables(void) {
-  static char variable[] = "LIBPFM_ENCODE_INACTIVE=1";
-  static char **copy;
-  char **original = environ;
-  size_t nr = 0;
+static void start_with_all_tables(void)
+{
+	static char variable[] = "LIBPFM_ENCODE_INACTIVE=1";
+	static char **copy;
+	char **original = environ;
+	size_t nr = 0;
 
-  while (original && original[nr])
-    nr++;
-  copy = calloc(nr + 2, sizeof(*copy));
-  if (copy) {
-    for (size_t i = 0; i < nr; i++)
-      copy[i] = original[i];
-    copy[nr] = variable;
-    __atomic_store_n(&environ, copy, __ATOMIC_RELEASE);
-  }
-  pfm_initialize();
-  if (environ == copy)
-    __atomic_store_n(&environ, original, __ATOMIC_RELEASE);
+	while (original && original[nr])
+		nr++;
+	copy = calloc(nr + 2, sizeof(*copy));
+	if (copy) {
+		for (size_t i = 0; i < nr; i++)
+			copy[i] = original[i];
+		copy[nr] = variable;
+		__atomic_store_n(&environ, copy, __ATOMIC_RELEASE);
+	}
+	pfm_initialize();
+	if (environ == copy)
+		__atomic_store_n(&environ, original, __ATOMIC_RELEASE);
 }
 
-/* The program may use libpfm4 too: it may have started it already, or have
- * ended it since. */
-static void start(void) {
-  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-  pfm_pmu_info_t info = {.size = sizeof(info)};
+/* The program may use libpfm4 too: it may have started it already, or have ended it since. */
+static void start(void)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	pfm_pmu_info_t info = { .size = sizeof(info) };
 
-  pthread_mutex_lock(&lock);
-  if (pfm_get_pmu_info(PFM_PMU_NONE, &info) == PFM_ERR_NOINIT)
-    start_with_all_tables();
-  pthread_mutex_unlock(&lock);
+	pthread_mutex_lock(&lock);
+	if (pfm_get_pmu_info(PFM_PMU_NONE, &info) == PFM_ERR_NOINIT)
+		start_with_all_tables();
+	pthread_mutex_unlock(&lock);
 }
 
-/* The table of architectural events is built from this machine's CPUID, and
- * adds nothing. */
-static bool core_table(int id, pfm_pmu_info_t *info) {
-  *info = (pfm_pmu_info_t){.size = sizeof(*info)};
-  return id != PFM_PMU_INTEL_X86_ARCH &&
-         pfm_get_pmu_info(id, info) == PFM_SUCCESS &&
-         info->type == PFM_PMU_TYPE_CORE;
+/* The table of architectural events is built from this machine's CPUID, and adds nothing. */
+static bool core_table(int id, pfm_pmu_info_t *info)
+{
+	*info = (pfm_pmu_info_t){ .size = sizeof(*info) };
+	return id != PFM_PMU_INTEL_X86_ARCH && pfm_get_pmu_info(id, info) == PFM_SUCCESS &&
+	       info->type == PFM_PMU_TYPE_CORE;
 }
 
-static bool find_by_name(const char *name, pfm_pmu_info_t *info) {
-  for (int id = 0; id < MAX_TABLES; id++)
-    if (core_table(id, info) && bpmu_same(info->name, name))
-      return true;
-  return false;
+static bool find_by_name(const char *name, pfm_pmu_info_t *info)
+{
+	for (int id = 0; id < MAX_TABLES; id++)
+		if (core_table(id, info) && bpmu_same(info->name, name))
+			return true;
+	return false;
 }
 
-/* libpfm4 detects both tables of a hybrid model, and only their descriptions
- * tell them apart. */
-static bool find_detected(const struct bpmu_cpu *cpu, unsigned int type,
-                          pfm_pmu_info_t *info) {
-  bool small = type == BAREPMU_CORE_EFFICIENT ||
-               (ON_RANGE(GRT, SKT) >> cpu->cores[type].design & 1);
+/* libpfm4 detects both tables of a hybrid model, and only their descriptions tell them apart. */
+static bool find_detected(const struct bpmu_cpu *cpu, unsigned int type, pfm_pmu_info_t *info)
+{
+	bool small = type == BAREPMU_CORE_EFFICIENT || (ON_RANGE(GRT, SKT) >> cpu->cores[type].design & 1);
 
-  if (!cpu->host || type == BAREPMU_CORE_LOW_POWER)
-    return false;
-  for (int id = 0; id < MAX_TABLES; id++) {
-    if (!core_table(id, info) || !info->is_present)
-      continue;
-    if (strcasestr(info->desc, small ? "E-Core" : "P-Core"))
-      return true;
-    if (!cpu->hybrid && !strcasestr(info->desc, small ? "P-Core" : "E-Core"))
-      return true;
-  }
-  return false;
+	if (!cpu->host || type == BAREPMU_CORE_LOW_POWER)
+		return false;
+	for (int id = 0; id < MAX_TABLES; id++) {
+		if (!core_table(id, info) || !info->is_present)
+			continue;
+		if (strcasestr(info->desc, small ? "E-Core" : "P-Core"))
+			return true;
+		if (!cpu->hybrid && !strcasestr(info->desc, small ? "P-Core" : "E-Core"))
+			return true;
+	}
+	return false;
 }
 
-const char *bpmu_table_known(const char *name) {
-  pfm_pmu_info_t info;
+const char *bpmu_table_known(const char *name)
+{
+	pfm_pmu_info_t info;
 
-  start();
-  return find_by_name(name, &info) ? info.name : NULL;
+	start();
+	return find_by_name(name, &info) ? info.name : NULL;
 }
 
-bool bpmu_table_open(const struct bpmu_cpu *cpu, unsigned int type,
-                     struct bpmu_table *table) {
-  const char *names = cpu->cores[type].tables;
-  char name[MAX_WORD];
-  pfm_pmu_info_t info;
-  bool found;
+bool bpmu_table_open(const struct bpmu_cpu *cpu, unsigned int type, struct bpmu_table *table)
+{
+	const char *names = cpu->cores[type].tables;
+	char name[MAX_WORD];
+	pfm_pmu_info_t info;
+	bool found;
 
-  if (cpu->pmu == BAREPMU_FAMILY_NONE)
-    return false;
-  start();
-  found = find_detected(cpu, type, &info);
-  table->borrowed = false;
-  while (!found && (names = bpmu_next_word(names, name, sizeof(name)))) {
-    found = find_by_name(name, &info);
-    /* The stand-in for a hybrid part's big core is a server's. */
-    table->borrowed |= !found && bpmu_after(name, "adl_");
-  }
-  if (found) {
-    table->name = info.name;
-    table->first = info.first_event;
-  }
-  return found;
+	if (cpu->pmu == BAREPMU_FAMILY_NONE)
+		return false;
+	start();
+	found = find_detected(cpu, type, &info);
+	table->borrowed = false;
+	while (!found && (names = bpmu_next_word(names, name, sizeof(name)))) {
+		found = find_by_name(name, &info);
+		/* The stand-in for a hybrid part's big core is a server's. */
+		table->borrowed |= !found && bpmu_after(name, "adl_");
+	}
+	if (found) {
+		table->name = info.name;
+		table->first = info.first_event;
+	}
+	return found;
 }
 
-bool bpmu_table_next(const struct bpmu_table *table, struct bpmu_row *row) {
-  int index = row->name ? pfm_get_event_next(row->index) : table->first;
-  pfm_event_info_t info = {.size = sizeof(info)};
+bool bpmu_table_next(const struct bpmu_table *table, struct bpmu_row *row)
+{
+	int index = row->name ? pfm_get_event_next(row->index) : table->first;
+	pfm_event_info_t info = { .size = sizeof(info) };
 
-  if (index < 0 || pfm_get_event_info(index, PFM_OS_NONE, &info) != PFM_SUCCESS)
-    return false;
-  *row = (struct bpmu_row){
-      .index = index,
-      .name = info.name,
-      .description = info.desc ?: "",
-      .same_as = info.equiv,
-  };
-  return true;
+	if (index < 0 || pfm_get_event_info(index, PFM_OS_NONE, &info) != PFM_SUCCESS)
+		return false;
+	*row = (struct bpmu_row){
+		.index = index,
+		.name = info.name,
+		.description = info.desc ?: "",
+		.same_as = info.equiv,
+	};
+	return true;
 }
 
-bool bpmu_table_find(const struct bpmu_table *table, const char *name,
-                     struct bpmu_row *row) {
-  memset(row, 0, sizeof(*row));
-  while (bpmu_table_next(table, row))
-    if (bpmu_same(row->name, name))
-      return true;
-  return false;
+bool bpmu_table_find(const struct bpmu_table *table, const char *name, struct bpmu_row *row)
+{
+	memset(row, 0, sizeof(*row));
+	while (bpmu_table_next(table, row))
+		if (bpmu_same(row->name, name))
+			return true;
+	return false;
 }
 
-static uint64_t term_of(const char *attribute) {
-  static const char *const names[] = {
-      [T_ANY_THREAD] = "t", [T_IN_TX] = "intx",        [T_IN_TX_CP] = "intxcp",
-      [T_LDLAT] = "ldlat",  [T_FE_THRES] = "fe_thres",
-  };
+static uint64_t term_of(const char *attribute)
+{
+	static const char *const names[] = {
+		[T_ANY_THREAD] = "t",  [T_IN_TX] = "intx",	  [T_IN_TX_CP] = "intxcp",
+		[T_LDLAT] = "ldlat", [T_FE_THRES] = "fe_thres",
+	};
 
-  for (size_t term = 0; term < ARRAY_SIZE(names); term++)
-    if (names[term] && bpmu_same(attribute, names[term]))
-      return BIT(term);
-  return 0;
+	for (size_t term = 0; term < ARRAY_SIZE(names); term++)
+		if (names[term] && bpmu_same(attribute, names[term]))
+			return BIT(term);
+	return 0;
 }
 
-int bpmu_row_load(struct bpmu_row *row) {
-  pfm_event_info_t event = {.size = sizeof(event)};
+int bpmu_row_load(struct bpmu_row *row)
+{
+	pfm_event_info_t event = { .size = sizeof(event) };
 
-  pfm_get_event_info(row->index, PFM_OS_NONE, &event);
-  row->masks = calloc(event.nattrs + 1, sizeof(*row->masks));
-  row->masks_same_as = calloc(event.nattrs + 1, sizeof(*row->masks_same_as));
-  if (!row->masks || !row->masks_same_as) {
-    bpmu_row_unload(row);
-    return -ENOMEM;
-  }
-  for (int i = 0; i < event.nattrs; i++) {
-    pfm_event_attr_info_t info = {.size = sizeof(info)};
+	pfm_get_event_info(row->index, PFM_OS_NONE, &event);
+	row->masks = calloc(event.nattrs + 1, sizeof(*row->masks));
+	row->masks_same_as = calloc(event.nattrs + 1, sizeof(*row->masks_same_as));
+	if (!row->masks || !row->masks_same_as) {
+		bpmu_row_unload(row);
+		return -ENOMEM;
+	}
+	for (int i = 0; i < event.nattrs; i++) {
+		pfm_event_attr_info_t info = { .size = sizeof(info) };
 
-    if (pfm_get_event_attr_info(row->index, i, PFM_OS_NONE, &info) !=
-        PFM_SUCCESS)
-      continue;
-    if (info.type != PFM_ATTR_UMASK) {
-      row->terms |= term_of(info.name);
-      continue;
-    }
-    row->masks_same_as[row->nr_masks] = info.equiv;
-    row->masks[row->nr_masks++] =
-        (struct barepmu_word){info.name, info.desc ?: "", info.is_dfl};
-  }
-  return 0;
+		if (pfm_get_event_attr_info(row->index, i, PFM_OS_NONE, &info) != PFM_SUCCESS)
+			continue;
+		if (info.type != PFM_ATTR_UMASK) {
+			row->terms |= term_of(info.name);
+			continue;
+		}
+		row->masks_same_as[row->nr_masks] = info.equiv;
+		row->masks[row->nr_masks++] =
+			(struct barepmu_word){ info.name, info.desc ?: "", info.is_dfl };
+	}
+	return 0;
 }
 
-void bpmu_row_unload(struct bpmu_row *row) {
-  free(row->masks);
-  free(row->masks_same_as);
-  row->masks = NULL;
-  row->masks_same_as = NULL;
-  row->nr_masks = 0;
+void bpmu_row_unload(struct bpmu_row *row)
+{
+	free(row->masks);
+	free(row->masks_same_as);
+	row->masks = NULL;
+	row->masks_same_as = NULL;
+	row->nr_masks = 0;
 }
 
-int bpmu_table_encode(const struct bpmu_table *table, const char *text,
-                      uint64_t *words) {
-  uint64_t codes[4] = {0};
-  pfm_pmu_encode_arg_t arg = {
-      .size = sizeof(arg), .codes = codes, .count = ARRAY_SIZE(codes)};
-  char *whole;
-  int ret;
+int bpmu_table_encode(const struct bpmu_table *table, const char *text, uint64_t *words)
+{
+	uint64_t codes[4] = { 0 };
+	pfm_pmu_encode_arg_t arg = { .size = sizeof(arg), .codes = codes, .count = ARRAY_SIZE(codes) };
+	char *whole;
+	int ret;
 
-  /* Without the table's name, "cycles" would come back as one of perf's
-   * enumerators. */
-  if (asprintf(&whole, "%s::%s", table->name, text) < 0)
-    return -ENOMEM;
-  ret = pfm_get_os_event_encoding(whole, PFM_PLM3, PFM_OS_NONE, &arg);
-  free(whole);
-  words[0] = codes[0];
-  words[1] = codes[1];
+	/* Without the table's name, "cycles" would come back as one of perf's enumerators. */
+	if (asprintf(&whole, "%s::%s", table->name, text) < 0)
+		return -ENOMEM;
+	ret = pfm_get_os_event_encoding(whole, PFM_PLM3, PFM_OS_NONE, &arg);
+	free(whole);
+	words[0] = codes[0];
+	words[1] = codes[1];
 
-  switch (ret) {
-  case PFM_SUCCESS:
-    return 0;
-  case PFM_ERR_NOMEM:
-    return -ENOMEM;
-  case PFM_ERR_NOTFOUND:
-    return -EPERM;
-  default:
-    return -EINVAL;
-  }
+	switch (ret) {
+	case PFM_SUCCESS:
+		return 0;
+	case PFM_ERR_NOMEM:
+		return -ENOMEM;
+	case PFM_ERR_NOTFOUND:
+		return -EPERM;
+	default:
+		return -EINVAL;
+	}
 }

@@ -6,157 +6,168 @@
 
 #include "internal.h"
 
-static int lower(char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; }
-
-const char *bpmu_after(const char *text, const char *prefix) {
-  for (; *prefix; prefix++, text++)
-    if (lower(*text) != lower(*prefix))
-      return NULL;
-  return text;
+static int lower(char c)
+{
+	return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
 }
 
-bool bpmu_same(const char *a, const char *b) {
-  const char *rest = bpmu_after(a, b);
-
-  return rest && !*rest;
+const char *bpmu_after(const char *text, const char *prefix)
+{
+	for (; *prefix; prefix++, text++)
+		if (lower(*text) != lower(*prefix))
+			return NULL;
+	return text;
 }
 
-bool bpmu_among(const char *word, const char *words) {
-  if (!*word || strchr(word, ' '))
-    return false;
-  for (;;) {
-    const char *rest = bpmu_after(words, word);
+bool bpmu_same(const char *a, const char *b)
+{
+	const char *rest = bpmu_after(a, b);
 
-    if (rest && (!*rest || *rest == ' '))
-      return true;
-    words = strchr(words, ' ');
-    if (!words)
-      return false;
-    words++;
-  }
+	return rest && !*rest;
 }
 
-const char *bpmu_next_word(const char *words, char *word, size_t size) {
-  size_t length = strcspn(words, " ");
+bool bpmu_among(const char *word, const char *words)
+{
+	if (!*word || strchr(word, ' '))
+		return false;
+	for (;;) {
+		const char *rest = bpmu_after(words, word);
 
-  if (!length)
-    return NULL;
-  snprintf(word, size, "%.*s", (int)length, words);
-  return words + length + (words[length] == ' ');
+		if (rest && (!*rest || *rest == ' '))
+			return true;
+		words = strchr(words, ' ');
+		if (!words)
+			return false;
+		words++;
+	}
 }
 
-int bpmu_number(const char *text, unsigned int base, uint64_t *value) {
-  static const char digits[] = "0123456789abcdef";
-  const char *hex = bpmu_after(text, "0x");
-  bool overflow = false;
+const char *bpmu_next_word(const char *words, char *word, size_t size)
+{
+	size_t length = strcspn(words, " ");
 
-  if (hex) {
-    text = hex;
-    base = 16;
-  } else if (!base) {
-    base = 10;
-  }
-  if (!*text)
-    return -EINVAL;
-  for (*value = 0; *text; text++) {
-    const char *digit = memchr(digits, lower(*text), base);
-
-    if (!digit)
-      return -EINVAL;
-    overflow |= __builtin_mul_overflow(*value, base, value);
-    overflow |= __builtin_add_overflow(*value, digit - digits, value);
-  }
-  return overflow ? -ERANGE : 0;
+	if (!length)
+		return NULL;
+	snprintf(word, size, "%.*s", (int)length, words);
+	return words + length + (words[length] == ' ');
 }
 
-void bpmu_append(char *text, size_t size, const char *format, ...) {
-  size_t length = strlen(text);
-  va_list args;
+int bpmu_number(const char *text, unsigned int base, uint64_t *value)
+{
+	static const char digits[] = "0123456789abcdef";
+	const char *hex = bpmu_after(text, "0x");
+	bool overflow = false;
 
-  va_start(args, format);
-  vsnprintf(text + length, size - length, format, args);
-  va_end(args);
+	if (hex) {
+		text = hex;
+		base = 16;
+	} else if (!base) {
+		base = 10;
+	}
+	if (!*text)
+		return -EINVAL;
+	for (*value = 0; *text; text++) {
+		const char *digit = memchr(digits, lower(*text), base);
+
+		if (!digit)
+			return -EINVAL;
+		overflow |= __builtin_mul_overflow(*value, base, value);
+		overflow |= __builtin_add_overflow(*value, digit - digits, value);
+	}
+	return overflow ? -ERANGE : 0;
 }
 
-static bool alike(char a, char b) {
-  return lower(a) == lower(b) || (strchr("-_.:", a) && strchr("-_.:", b));
+void bpmu_append(char *text, size_t size, const char *format, ...)
+{
+	size_t length = strlen(text);
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text + length, size - length, format, args);
+	va_end(args);
 }
 
-static unsigned int least(unsigned int a, unsigned int b) {
-  return a < b ? a : b;
+static bool alike(char a, char b)
+{
+	return lower(a) == lower(b) || (strchr("-_.:", a) && strchr("-_.:", b));
 }
 
-/* Insertions, deletions, changes and swaps of neighbours. Both are shorter than
- * MAX_WORD. */
-static unsigned int distance(const char *a, const char *b) {
-  unsigned int rows[3][MAX_WORD] = {0}, length = strlen(b), i, j;
-
-  for (j = 0; j <= length; j++)
-    rows[0][j] = j;
-  for (i = 1; a[i - 1]; i++) {
-    unsigned int *row = rows[i % 3], *last = rows[(i + 2) % 3];
-
-    row[0] = i;
-    for (j = 1; j <= length; j++) {
-      row[j] = least(least(row[j - 1], last[j]) + 1,
-                     last[j - 1] + !alike(a[i - 1], b[j - 1]));
-      if (i > 1 && j > 1 && alike(a[i - 1], b[j - 2]) &&
-          alike(a[i - 2], b[j - 1]))
-        row[j] = least(row[j], rows[(i + 1) % 3][j - 2] + 1);
-    }
-  }
-  return rows[(i - 1) % 3][length];
+static unsigned int least(unsigned int a, unsigned int b)
+{
+	return a < b ? a : b;
 }
 
-void bpmu_nearest_offer(struct bpmu_nearest *nearest, const char *event,
-                        const char *name) {
-  unsigned int length = strlen(nearest->typed), limit = 1 + length / 4, away, i;
-  char shown[sizeof(nearest->best[0].name)];
+/* Insertions, deletions, changes and swaps of neighbours. Both are shorter than MAX_WORD. */
+static unsigned int distance(const char *a, const char *b)
+{
+	unsigned int rows[3][MAX_WORD] = { 0 }, length = strlen(b), i, j;
 
-  if (length >= MAX_WORD || strlen(name) >= MAX_WORD)
-    return;
-  away = distance(nearest->typed, name);
-  if (away > limit) {
-    /* A part of a longer name is a poorer match than any slip of the finger. */
-    if (length < 4 || !strcasestr(name, nearest->typed))
-      return;
-    away += limit;
-  }
+	for (j = 0; j <= length; j++)
+		rows[0][j] = j;
+	for (i = 1; a[i - 1]; i++) {
+		unsigned int *row = rows[i % 3], *last = rows[(i + 2) % 3];
 
-  snprintf(shown, sizeof(shown), "%s%s%s", event ?: "", event ? ":" : "", name);
-  for (i = 0; i < nearest->nr; i++)
-    if (bpmu_same(nearest->best[i].name, shown))
-      return;
-  if (nearest->nr < ARRAY_SIZE(nearest->best))
-    nearest->nr++;
-  else if (away >= nearest->best[nearest->nr - 1].distance)
-    return;
-  for (i = nearest->nr - 1; i && nearest->best[i - 1].distance > away; i--)
-    nearest->best[i] = nearest->best[i - 1];
-  nearest->best[i].distance = away;
-  memcpy(nearest->best[i].name, shown, sizeof(shown));
+		row[0] = i;
+		for (j = 1; j <= length; j++) {
+			row[j] = least(least(row[j - 1], last[j]) + 1,
+				       last[j - 1] + !alike(a[i - 1], b[j - 1]));
+			if (i > 1 && j > 1 && alike(a[i - 1], b[j - 2]) && alike(a[i - 2], b[j - 1]))
+				row[j] = least(row[j], rows[(i + 1) % 3][j - 2] + 1);
+		}
+	}
+	return rows[(i - 1) % 3][length];
 }
 
-void bpmu_nearest_append(const struct bpmu_nearest *nearest, char *text,
-                         size_t size) {
-  for (unsigned int i = 0; i < nearest->nr; i++) {
-    bool last = i + 1 == nearest->nr;
-    const char *joint = last ? " or " : ", ";
+void bpmu_nearest_offer(struct bpmu_nearest *nearest, const char *event, const char *name)
+{
+	unsigned int length = strlen(nearest->typed), limit = 1 + length / 4, away, i;
+	char shown[sizeof(nearest->best[0].name)];
 
-    bpmu_append(text, size, "%s%s%s", i ? joint : "did you mean ",
-                nearest->best[i].name, last ? "? " : "");
-  }
+	if (length >= MAX_WORD || strlen(name) >= MAX_WORD)
+		return;
+	away = distance(nearest->typed, name);
+	if (away > limit) {
+		/* A part of a longer name is a poorer match than any slip of the finger. */
+		if (length < 4 || !strcasestr(name, nearest->typed))
+			return;
+		away += limit;
+	}
+
+	snprintf(shown, sizeof(shown), "%s%s%s", event ?: "", event ? ":" : "", name);
+	for (i = 0; i < nearest->nr; i++)
+		if (bpmu_same(nearest->best[i].name, shown))
+			return;
+	if (nearest->nr < ARRAY_SIZE(nearest->best))
+		nearest->nr++;
+	else if (away >= nearest->best[nearest->nr - 1].distance)
+		return;
+	for (i = nearest->nr - 1; i && nearest->best[i - 1].distance > away; i--)
+		nearest->best[i] = nearest->best[i - 1];
+	nearest->best[i].distance = away;
+	memcpy(nearest->best[i].name, shown, sizeof(shown));
 }
 
-bool bpmu_read_number(const char *path, uint64_t *value) {
-  FILE *file = fopen(path, "re");
-  char line[32] = "";
-  bool read;
+void bpmu_nearest_append(const struct bpmu_nearest *nearest, char *text, size_t size)
+{
+	for (unsigned int i = 0; i < nearest->nr; i++) {
+		bool last = i + 1 == nearest->nr;
+		const char *joint = last ? " or " : ", ";
 
-  if (!file)
-    return false;
-  read = fgets(line, sizeof(line), file);
-  fclose(file);
-  line[strcspn(line, "\n")] = '\0';
-  return read && !bpmu_number(line, 0, value);
+		bpmu_append(text, size, "%s%s%s", i ? joint : "did you mean ",
+			    nearest->best[i].name, last ? "? " : "");
+	}
+}
+
+bool bpmu_read_number(const char *path, uint64_t *value)
+{
+	FILE *file = fopen(path, "re");
+	char line[32] = "";
+	bool read;
+
+	if (!file)
+		return false;
+	read = fgets(line, sizeof(line), file);
+	fclose(file);
+	line[strcspn(line, "\n")] = '\0';
+	return read && !bpmu_number(line, 0, value);
 }
