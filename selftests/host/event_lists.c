@@ -94,17 +94,18 @@ TEST(modes_default_to_user)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
-		EXPECT_EQ(rows[i].modes, one(_metadata, rows[i].text, "skylake", rows[i].flags).flags)
+		EXPECT_EQ(rows[i].modes,
+			  one(_metadata, rows[i].text, "skylake", rows[i].flags).flags)
 		TH_LOG("%s", rows[i].text);
 	}
 }
 
 TEST(commas_in_terms_and_labels_do_not_split_the_list)
 {
-	struct barepmu_events *events =
-		parse(_metadata,
-		      "cpu/event=0x3c,umask=0,name=a:b/,cpu/event=0xc0,name='x, {y}/\"z\"'/u,{cs:name=\"it's\",int_misc}:u",
-		      "ivybridge", 0);
+	struct barepmu_events *events = parse(
+		_metadata,
+		"cpu/event=0x3c,umask=0,name=a:b/,cpu/event=0xc0,name='x, {y}/\"z\"'/u,{cs:name=\"it's\",int_misc}:u",
+		"ivybridge", 0);
 
 	ASSERT_EQ(4, barepmu_events_count(events));
 	EXPECT_STREQ("a:b", barepmu_events_label(events, 0));
@@ -122,13 +123,16 @@ TEST(software_events_need_no_pmu)
 	static const char *const names[][3] = {
 		[BAREPMU_SW_TASK_CLOCK] = { "task-clock", "cpu-clock", "PERF_COUNT_SW_TASK_CLOCK" },
 		[BAREPMU_SW_PAGE_FAULTS] = { "page-faults", "faults:u", "PERF_COUNT_PAGE_FAULTS" },
-		[BAREPMU_SW_CONTEXT_SWITCHES] = { "CS", "context_switches", "perf_count_context_switches" },
-		[BAREPMU_SW_MIGRATIONS] = { "migrations", "cpu-migrations", "PERF_COUNT_CPU_MIGRATIONS" },
+		[BAREPMU_SW_CONTEXT_SWITCHES] = { "CS", "context_switches",
+						  "perf_count_context_switches" },
+		[BAREPMU_SW_MIGRATIONS] = { "migrations", "cpu-migrations",
+					    "PERF_COUNT_CPU_MIGRATIONS" },
 	};
 
 	for (size_t code = BAREPMU_SW_TASK_CLOCK; code < ARRAY_SIZE(names); code++) {
 		for (size_t i = 0; i < ARRAY_SIZE(names[0]); i++) {
-			struct barepmu_event event = one(_metadata, names[code][i], i ? "none" : NULL, 0);
+			struct barepmu_event event = one(_metadata, names[code][i],
+							 i ? "none" : NULL, 0);
 
 			EXPECT_EQ(BAREPMU_TYPE_SOFTWARE, event.type);
 			EXPECT_EQ(code, event.code[0].config);
@@ -138,7 +142,8 @@ TEST(software_events_need_no_pmu)
 
 TEST(terms_reach_the_event)
 {
-	struct barepmu_event event = one(_metadata, "cycles/period=5000,counter=2/ppp", "skylake", 0);
+	struct barepmu_event event = one(_metadata, "cycles/period=5000,counter=2/ppp", "skylake",
+					 0);
 
 	EXPECT_EQ(5000, event.period);
 	EXPECT_EQ(1 << 2, event.counters);
@@ -155,7 +160,8 @@ TEST(precise_cycles_are_ibs_on_amd_only_when_sampling)
 
 	EXPECT_EQ(BAREPMU_TYPE_HARDWARE, event.type);
 	EXPECT_EQ(USER, event.flags);
-	EXPECT_EQ(BAREPMU_TYPE_IBS_OP, one(_metadata, "cycles:p", "zen2", BAREPMU_PARSE_SAMPLING).type);
+	EXPECT_EQ(BAREPMU_TYPE_IBS_OP,
+		  one(_metadata, "cycles:p", "zen2", BAREPMU_PARSE_SAMPLING).type);
 	event = one(_metadata, "rc1:pp:period=4096", "barcelona", 0);
 	EXPECT_EQ(BAREPMU_TYPE_IBS_OP, event.type);
 	EXPECT_EQ(1 << 19, event.code[0].config);
@@ -170,7 +176,8 @@ TEST(hybrid_events_name_their_core_types)
 	EXPECT_EQ(0xe08, event.code[BAREPMU_CORE_EFFICIENT].config);
 	EXPECT_EQ(0, one(_metadata, "cycles", "alderlake", 0).core_types);
 	EXPECT_EQ(0x1, one(_metadata, "slots", "alderlake", 0).core_types);
-	EXPECT_EQ(0x1, one(_metadata, "adl_glc::INT_MISC:RECOVERY_CYCLES", "alderlake", 0).core_types);
+	EXPECT_EQ(0x1,
+		  one(_metadata, "adl_glc::INT_MISC:RECOVERY_CYCLES", "alderlake", 0).core_types);
 	EXPECT_EQ(0x2, one(_metadata, "cpu_atom/event=0x3c/", "lunarlake", 0).core_types);
 	EXPECT_EQ(0, one(_metadata, "cpu_core/cycles/", "skylake", 0).core_types);
 }
@@ -182,7 +189,9 @@ TEST(pentium_4_events_with_equal_words_differ_by_unit)
 	EXPECT_EQ(BAREPMU_P4_CRU23, one(_metadata, "instructions", "prescott", 0).unit);
 	EXPECT_EQ(BAREPMU_P4_CRU01, one(_metadata, "instr_completed:manual", "prescott", 0).unit);
 	EXPECT_EQ(BAREPMU_P4_SAAT,
-		  one(_metadata, "{replay_event:SP_ST_RET,store_port_replay:counter=8}", "prescott", 0).unit);
+		  one(_metadata, "{replay_event:SP_ST_RET,store_port_replay:counter=8}", "prescott",
+		      0)
+			  .unit);
 }
 
 static const struct refusal {
@@ -260,12 +269,14 @@ TEST(bad_input_is_told_the_cause)
 {
 	for (const struct refusal *row = refusals; row < refusals + ARRAY_SIZE(refusals); row++) {
 		struct barepmu_error error = { 0 };
-		struct barepmu_events *events = barepmu_events_parse(row->list, row->cpu, 0, &error);
+		struct barepmu_events *events = barepmu_events_parse(row->list, row->cpu, 0,
+								     &error);
 		int code = errno;
 
 		EXPECT_TRUE(!events && code == row->code && error.code == code &&
 			    (strstr(error.message, row->part) || strstr(error.remedy, row->part)))
-		TH_LOG("'%s' on %s: %d, %s; %s", row->list, row->cpu, code, error.message, error.remedy);
+		TH_LOG("'%s' on %s: %d, %s; %s", row->list, row->cpu, code, error.message,
+		       error.remedy);
 		barepmu_events_free(events);
 		EXPECT_EQ(NULL, barepmu_events_parse(row->list, row->cpu, 0, NULL));
 	}
@@ -345,7 +356,8 @@ TEST(threads_parse_for_different_cpus_at_once)
 	void *result;
 
 	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
-		ASSERT_EQ(0, pthread_create(&threads[i], NULL, parse_often, i % 2 ? "skylake" : "ivybridge"));
+		ASSERT_EQ(0, pthread_create(&threads[i], NULL, parse_often,
+					    i % 2 ? "skylake" : "ivybridge"));
 	for (size_t i = 0; i < ARRAY_SIZE(threads); i++) {
 		pthread_join(threads[i], &result);
 		EXPECT_NE(NULL, result);

@@ -28,7 +28,8 @@ char *describe_counters(uint64_t counters)
 		if (last > first)
 			snprintf(part, sizeof(part), "%u-%u", first, last);
 		else
-			snprintf(part, sizeof(part), "%s%u", kind_of(first), first % BAREPMU_FIXED_BASE);
+			snprintf(part, sizeof(part), "%s%u", kind_of(first),
+				 first % BAREPMU_FIXED_BASE);
 		describe_join(&text, part);
 		counters &= ~1ULL << last;
 	}
@@ -43,7 +44,8 @@ struct json_object *describe_counters_json(uint64_t counters)
 	for (; counters; counters &= counters - 1) {
 		unsigned int counter = __builtin_ctzll(counters);
 
-		snprintf(name, sizeof(name), "%s%u", kind_of(counter), counter % BAREPMU_FIXED_BASE);
+		snprintf(name, sizeof(name), "%s%u", kind_of(counter),
+			 counter % BAREPMU_FIXED_BASE);
 		json_object_array_add(array, text_json(name));
 	}
 	return array;
@@ -72,7 +74,8 @@ static void add_encoding(struct json_object *object, const struct barepmu_encodi
 		json_object_object_add(object, "core_type", text_json(encoding->core));
 	if (encoding->unit)
 		json_object_object_add(object, "unit", text_json(encoding->unit));
-	json_object_object_add(object, "note", text_json(encoding->note[0] ? encoding->note : NULL));
+	json_object_object_add(object, "note",
+			       text_json(encoding->note[0] ? encoding->note : NULL));
 }
 
 void describe_json(struct json_object *object, const struct description *description)

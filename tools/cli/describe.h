@@ -5,8 +5,8 @@
 
 #include "cli.h"
 
-#define DESCRIBE_CPU_HELP                                                                       \
-	"      --cpu MODEL   describe that CPU, not this one: prescott, core2, sandybridge,\n"      \
+#define DESCRIBE_CPU_HELP                                                                            \
+	"      --cpu MODEL   describe that CPU, not this one: prescott, core2, sandybridge,\n"       \
 	"                    ivybridge, skylake, sapphirerapids, alderlake, lunarlake, barcelona,\n" \
 	"                    piledriver, zen2, zen4, or a libpfm4 name such as hsw\n"
 

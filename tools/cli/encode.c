@@ -77,7 +77,8 @@ static int encode(const struct barepmu_events *events, const char *cpu, bool jso
 	struct barepmu_error error;
 
 	for (size_t i = 0; i < nr; i++) {
-		descriptions[i].nr = barepmu_events_encode(events, i, descriptions[i].encodings, &error);
+		descriptions[i].nr = barepmu_events_encode(events, i, descriptions[i].encodings,
+							   &error);
 		if (descriptions[i].nr < 0) {
 			free(descriptions);
 			cli_error("%s", error.message);
@@ -88,7 +89,8 @@ static int encode(const struct barepmu_events *events, const char *cpu, bool jso
 		print_json(events, descriptions, cpu);
 	for (size_t i = 0; i < nr && !json; i++)
 		for (int type = 0; type < descriptions[i].nr; type++)
-			print_encoding(barepmu_events_name(events, i), &descriptions[i].encodings[type]);
+			print_encoding(barepmu_events_name(events, i),
+				       &descriptions[i].encodings[type]);
 	free(descriptions);
 	return EXIT_SUCCESS;
 }

@@ -63,7 +63,11 @@ static bool matches(const struct listing *listing, const struct barepmu_entry *e
 {
 	char *name = cli_format("%s:%s", entry->name, mask ? mask->name : "");
 	const char *texts[] = {
-		name, entry->aliases, entry->source, entry->description, mask ? mask->description : "",
+		name,
+		entry->aliases,
+		entry->source,
+		entry->description,
+		mask ? mask->description : "",
 	};
 	bool found = true;
 
@@ -77,7 +81,8 @@ static bool matches(const struct listing *listing, const struct barepmu_entry *e
 }
 
 /* No encoding if @name cannot stand alone, as an event that needs a mask cannot. */
-static void describe(const struct listing *listing, const char *name, struct description *description)
+static void describe(const struct listing *listing, const char *name,
+		     struct description *description)
 {
 	struct barepmu_events *events;
 
@@ -118,8 +123,10 @@ static void print_item(const struct listing *listing, int indent, const char *na
 		const struct barepmu_encoding *encoding = &description.encodings[i];
 		char *counters = describe_counters(encoding->counters);
 
-		printf("%*s  0x%-9llx", column < NAME_WIDTH ? NAME_WIDTH - column : 0, "", encoding->code);
-		printf(" counters %s%s%s\n", counters, encoding->core ? " on " : "", encoding->core ?: "");
+		printf("%*s  0x%-9llx", column < NAME_WIDTH ? NAME_WIDTH - column : 0, "",
+		       encoding->code);
+		printf(" counters %s%s%s\n", counters, encoding->core ? " on " : "",
+		       encoding->core ?: "");
 		free(counters);
 		column = 0;
 	}
@@ -175,7 +182,8 @@ static struct json_object *named_json(const char *name, const char *description)
 	return object;
 }
 
-static struct json_object *masks_json(const struct listing *listing, const struct barepmu_entry *entry)
+static struct json_object *masks_json(const struct listing *listing,
+				      const struct barepmu_entry *entry)
 {
 	struct json_object *array = json_object_new_array();
 	struct description description;
@@ -191,7 +199,8 @@ static struct json_object *masks_json(const struct listing *listing, const struc
 		describe(listing, name, &description);
 		object = named_json(mask->name, mask->description);
 		json_object_object_add(object, "event", text_json(name));
-		json_object_object_add(object, "default", json_object_new_boolean(mask->is_default));
+		json_object_object_add(object, "default",
+				       json_object_new_boolean(mask->is_default));
 		describe_json(object, &description);
 		json_object_array_add(array, object);
 		free(name);
@@ -199,7 +208,8 @@ static struct json_object *masks_json(const struct listing *listing, const struc
 	return array;
 }
 
-static struct json_object *entry_json(const struct listing *listing, const struct barepmu_entry *entry)
+static struct json_object *entry_json(const struct listing *listing,
+				      const struct barepmu_entry *entry)
 {
 	struct json_object *object = named_json(entry->name, entry->description);
 	struct json_object *aliases = json_object_new_array(), *modifiers = json_object_new_array();

@@ -99,10 +99,12 @@ static struct json_object *event_json(const struct plan *plan, size_t index)
 
 	while (first < BAREPMU_MAX_CORE_TYPES - 1 && !placement->allowed[first])
 		first++;
-	json_object_object_add(object, "event", text_json(barepmu_events_label(plan->events, index)));
+	json_object_object_add(object, "event",
+			       text_json(barepmu_events_label(plan->events, index)));
 	json_object_object_add(object, "name", text_json(barepmu_events_name(plan->events, index)));
 	json_object_object_add(object, "group",
-			       json_object_new_int(barepmu_events_array(plan->events)[index].group + 1));
+			       json_object_new_int(barepmu_events_array(plan->events)[index].group +
+						   1));
 	add_place(object, placement, first);
 	if (!plan->hybrid)
 		return object;
@@ -140,7 +142,8 @@ static void print_refusal_json(const struct plan *plan, const struct barepmu_err
 
 	for (size_t i = 0; i < barepmu_events_count(plan->events); i++)
 		if (error->refusal.events[i / 64] >> i % 64 & 1)
-			json_object_array_add(faulty, text_json(barepmu_events_label(plan->events, i)));
+			json_object_array_add(faulty,
+					      text_json(barepmu_events_label(plan->events, i)));
 	json_object_object_add(root, "fits", json_object_new_boolean(false));
 	json_object_object_add(root, "reason", text_json(error->message));
 	json_object_object_add(root, "remedy", text_json(error->remedy));

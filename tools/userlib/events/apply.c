@@ -32,10 +32,10 @@ struct field {
 };
 
 static const struct field select_fields[] = {
-	{ T_EDGE, "e", SELECT_EDGE },	{ T_ANY_THREAD, "t", BIT(21) },
-	{ T_INVERT, "i", BIT(23) },	{ T_CMASK, "c", SELECT_CMASK },
-	{ T_IN_TX, "intx", BIT(32) },	{ T_IN_TX_CP, "intxcp", BIT(33) },
-	{ T_GUEST, "g", BIT(40) },	{ T_HOST, "h", BIT(41) },
+	{ T_EDGE, "e", SELECT_EDGE }, { T_ANY_THREAD, "t", BIT(21) },
+	{ T_INVERT, "i", BIT(23) },   { T_CMASK, "c", SELECT_CMASK },
+	{ T_IN_TX, "intx", BIT(32) }, { T_IN_TX_CP, "intxcp", BIT(33) },
+	{ T_GUEST, "g", BIT(40) },    { T_HOST, "h", BIT(41) },
 };
 
 static const struct field cccr_fields[] = {
@@ -55,7 +55,8 @@ static int put(const struct bpmu_request *request, const struct bpmu_found *foun
 		return 0;
 	if (own && own != value)
 		return bpmu_refuse(request, EINVAL, "leave the modifier out, or give a raw code",
-				   "%s=%" PRIu64 " contradicts the %s=%" PRIu64 " that is part of %s",
+				   "%s=%" PRIu64 " contradicts the %s=%" PRIu64
+				   " that is part of %s",
 				   field->name, value, field->name, own, found->name);
 	*word |= value << shift;
 	return 0;
@@ -121,8 +122,9 @@ static int make_amd_precise(const struct bpmu_request *request, struct bpmu_foun
 	    !terms->value[T_FREQUENCY])
 		return 0;
 	if ((config != AMD_CYCLES && config != AMD_OPS_RETIRED) || terms->value[T_COUNTER])
-		return bpmu_refuse(request, EOPNOTSUPP, "use cycles:p or ibs_op, or leave out :p",
-				   "AMD samples precisely only through IBS, which counts plain cycles or micro-ops");
+		return bpmu_refuse(
+			request, EOPNOTSUPP, "use cycles:p or ibs_op, or leave out :p",
+			"AMD samples precisely only through IBS, which counts plain cycles or micro-ops");
 	found->type = BAREPMU_TYPE_IBS_OP;
 	terms->value[T_COUNT_OPS] = config == AMD_OPS_RETIRED;
 	found->code.config = config == AMD_OPS_RETIRED ? IBS_OP_COUNT_OPS : 0;

@@ -26,8 +26,8 @@ static int show(const struct walk *walk, const struct barepmu_entry *entry,
 	whole.nr_modifiers = 0;
 	for (enum bpmu_term term = 0; term < NR_TERMS; term++)
 		if (!(BIT(term) & (OCCASIONAL_TERMS | BIT(T_MANUAL)) & ~occasional))
-			whole.nr_modifiers +=
-				bpmu_term_describe(term, scope, &modifiers[whole.nr_modifiers]);
+			whole.nr_modifiers += bpmu_term_describe(term, scope,
+								 &modifiers[whole.nr_modifiers]);
 	return walk->visit(&whole, walk->context);
 }
 
@@ -81,9 +81,13 @@ int barepmu_events_list(const char *cpu,
 			void *context, struct barepmu_error *error)
 {
 	static const struct barepmu_entry ibs[] = {
-		{ .name = "ibs_op", .aliases = "", .source = "ibs",
+		{ .name = "ibs_op",
+		  .aliases = "",
+		  .source = "ibs",
 		  .description = "Samples of executed micro-ops, with exact addresses" },
-		{ .name = "ibs_fetch", .aliases = "", .source = "ibs",
+		{ .name = "ibs_fetch",
+		  .aliases = "",
+		  .source = "ibs",
 		  .description = "Samples of instruction fetches" },
 	};
 	struct walk walk = { .visit = visit, .context = context, .error = error };
@@ -101,7 +105,8 @@ int barepmu_events_list(const char *cpu,
 	if (ret)
 		return ret;
 
-	for_each_core_type(type, walk.cpu.core_types) {
+	for_each_core_type(type, walk.cpu.core_types)
+	{
 		struct bpmu_row row = { 0 };
 		struct bpmu_table table;
 

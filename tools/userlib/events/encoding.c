@@ -129,7 +129,8 @@ static bool ask_rules(const struct bpmu_model *model, const struct barepmu_event
 static void explain(const struct barepmu_events *events, size_t index,
 		    const struct bpmu_fault *fault, struct barepmu_error *error)
 {
-	struct barepmu_config config = { .refusal = { .reason = fault->reason, .value = fault->value } };
+	struct barepmu_config config = { .refusal = { .reason = fault->reason,
+						      .value = fault->value } };
 
 	config.refusal.events[index / 64] = BIT(index % 64);
 	bpmu_explain_refusal(EINVAL, &config, events, error);
@@ -183,14 +184,17 @@ int barepmu_events_encode(const struct barepmu_events *events, size_t index,
 			return 1;
 		}
 		add_register(encodings, "control",
-			     encodings->code | (event->type == BAREPMU_TYPE_IBS_OP ? IBS_OP_ENABLE :
-										     IBS_FETCH_ENABLE));
-		add_note(encodings, "IBS: needs no counter, and can only be sampled; needs CAP_PERFMON");
+			     encodings->code |
+				     (event->type == BAREPMU_TYPE_IBS_OP ? IBS_OP_ENABLE :
+									   IBS_FETCH_ENABLE));
+		add_note(encodings,
+			 "IBS: needs no counter, and can only be sampled; needs CAP_PERFMON");
 		return 1;
 	}
 
 	describe_cpu(&events->cpu, &model);
-	for_each_core_type(type, event->core_types ?: events->cpu.core_types) {
+	for_each_core_type(type, event->core_types ?: events->cpu.core_types)
+	{
 		const struct barepmu_code *code = &event->code[event->core_types ? type : 0];
 		struct barepmu_encoding *encoding = &encodings[nr++];
 		int ret;

@@ -50,13 +50,32 @@ static const struct {
 	[MEM_STORES] = { "mem-stores", "", "Stores, with their address if sampled precisely" },
 };
 
-enum cache { L1D, L1I, LLC, DTLB, ITLB, BPU, NODE, NR_CACHES };
-enum access { LOAD, LOAD_MISS, STORE, STORE_MISS, PREFETCH, PREFETCH_MISS, NR_ACCESSES };
+enum cache {
+	L1D,
+	L1I,
+	LLC,
+	DTLB,
+	ITLB,
+	BPU,
+	NODE,
+	NR_CACHES
+};
+enum access {
+	LOAD,
+	LOAD_MISS,
+	STORE,
+	STORE_MISS,
+	PREFETCH,
+	PREFETCH_MISS,
+	NR_ACCESSES
+};
 
-#define CACHE(cache, access) (FIRST_CACHE + (cache) * NR_ACCESSES + (access))
-#define CACHE_NAMES(cache)                                                       \
-	{ cache "-loads", cache "-load-misses", cache "-stores", cache "-store-misses", \
-	  cache "-prefetches", cache "-prefetch-misses" }
+#define CACHE(cache, access) (FIRST_CACHE + (cache)*NR_ACCESSES + (access))
+#define CACHE_NAMES(cache)                                                                    \
+	{                                                                                     \
+		cache "-loads", cache "-load-misses", cache "-stores", cache "-store-misses", \
+			cache "-prefetches", cache "-prefetch-misses"                         \
+	}
 
 static const struct {
 	const char *names[NR_ACCESSES];
@@ -82,7 +101,10 @@ static const struct code {
 	uint32_t designs;
 	uint64_t config, extra;
 } codes[] = {
-#define ROW(event, designs, config) { event, designs, config, 0 }
+#define ROW(event, designs, config)       \
+	{                                 \
+		event, designs, config, 0 \
+	}
 	ROW(CYCLES, ON_INTEL, 0x003c),
 	ROW(CYCLES, ON_AMD, 0x0076),
 	ROW(INSTRUCTIONS, ON_INTEL | ON_AMD, 0x00c0),
@@ -297,7 +319,8 @@ static const struct {
 	{ CYCLES, BIT(0), "CPU_CLK_UNHALTED.THREAD_P CPU_CLK_UNHALTED.CORE_P" },
 	{ INSTRUCTIONS, BIT(1), "INSTRUCTION_RETIRED INSTRUCTIONS_RETIRED" },
 	{ INSTRUCTIONS, BIT(1), "INST_RETIRED.ANY INST_RETIRED.ANY_P" },
-	{ REF_CYCLES, 0, "UNHALTED_REFERENCE_CYCLES CPU_CLK_UNHALTED.REF_TSC CPU_CLK_UNHALTED.REF" },
+	{ REF_CYCLES, 0,
+	  "UNHALTED_REFERENCE_CYCLES CPU_CLK_UNHALTED.REF_TSC CPU_CLK_UNHALTED.REF" },
 	{ BUS_CYCLES, BIT(2), "CPU_CLK_UNHALTED.REF_XCLK CPU_CLK_UNHALTED.REF_TSC_P" },
 	{ CACHE_REFERENCES, BIT(3), "LLC_REFERENCES LONGEST_LAT_CACHE.REFERENCE" },
 	{ CACHE_MISSES, BIT(4), "LLC_MISSES LONGEST_LAT_CACHE.MISS" },

@@ -118,9 +118,9 @@ struct bpmu_cpu {
 	struct bpmu_core cores[BAREPMU_MAX_CORE_TYPES];
 };
 
-#define for_each_core_type(type, types)                         \
+#define for_each_core_type(type, types)                             \
 	for ((type) = 0; (type) < BAREPMU_MAX_CORE_TYPES; (type)++) \
-		if ((types) >> (type) & 1)
+		if ((types) >> (type)&1)
 
 /* @name is NULL for this machine. */
 int bpmu_cpu_find(const char *name, struct bpmu_cpu *cpu, struct barepmu_error *error);
@@ -313,7 +313,7 @@ struct barepmu_events {
 	struct bpmu_spelling {
 		char *label, *name;
 		bool has_modes;
-	} *spellings;
+	} * spellings;
 	struct barepmu_event array[];
 };
 

@@ -7,7 +7,7 @@
 #include "internal.h"
 
 #define SPACES " \t\n\r"
-#define KNOWN_FLAGS                                                            \
+#define KNOWN_FLAGS                                                                \
 	(BAREPMU_PARSE_BOTH_MODES | BAREPMU_PARSE_SPLIT | BAREPMU_PARSE_SAMPLING | \
 	 BAREPMU_PARSE_DESCRIBE)
 
@@ -36,9 +36,10 @@ struct parser {
 
 static int refuse_syntax(const struct parser *parser, const char *fault)
 {
-	return bpmu_fail(parser->error, EINVAL,
-			 "a list looks like cycles:u,{instructions,branches},cpu/event=0x3c,name='a, b'/",
-			 "event list '%.300s': %s", parser->list, fault);
+	return bpmu_fail(
+		parser->error, EINVAL,
+		"a list looks like cycles:u,{instructions,branches},cpu/event=0x3c,name='a, b'/",
+		"event list '%.300s': %s", parser->list, fault);
 }
 
 /* Takes the text up to a comma or brace that is outside quotes and slashes. */

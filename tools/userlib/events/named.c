@@ -77,8 +77,8 @@ void bpmu_row_mark_defaults(struct bpmu_row *row)
 		row->masks[i].is_default = row->nr_masks == 1;
 		for (size_t j = 0; j < ARRAY_SIZE(defaults); j++)
 			if (bpmu_same(row->name, defaults[j].event))
-				row->masks[i].is_default |=
-					bpmu_among(row->masks[i].name, defaults[j].masks);
+				row->masks[i].is_default |= bpmu_among(row->masks[i].name,
+								       defaults[j].masks);
 	}
 }
 
@@ -132,7 +132,8 @@ static bool choose_word(struct choice *choice, const char *word)
 	for (size_t i = 0; i < ARRAY_SIZE(respellings); i++) {
 		const char *rest = bpmu_after(word, respellings[i].intel);
 
-		if (!rest || (respellings[i].event && !bpmu_same(choice->row.name, respellings[i].event)))
+		if (!rest ||
+		    (respellings[i].event && !bpmu_same(choice->row.name, respellings[i].event)))
 			continue;
 		snprintf(mask, sizeof(mask), "%s%s", respellings[i].libpfm, rest);
 		if (choose(choice, mask))

@@ -15,13 +15,15 @@ static const struct {
 	[BAREPMU_P4_ITLB] = { "ITLB", "ITLB_reference" },
 	[BAREPMU_P4_PMH] = { "PMH", "page_walk_type" },
 	[BAREPMU_P4_IX] = { "IX", "" },
-	[BAREPMU_P4_FSB] = { "FSB", "IOQ_allocation IOQ_active_entries FSB_data_activity global_power_events" },
+	[BAREPMU_P4_FSB] = { "FSB",
+			     "IOQ_allocation IOQ_active_entries FSB_data_activity global_power_events" },
 	[BAREPMU_P4_BSU] = { "BSU", "BSQ_cache_reference BSQ_allocation BSQ_active_entries" },
 	[BAREPMU_P4_MS] = { "MS", "tc_ms_xfer uop_queue_writes" },
 	[BAREPMU_P4_TC] = { "TC", "TC_deliver_mode TC_misc" },
 	[BAREPMU_P4_TBPU] = { "TBPU", "retired_mispred_branch_type retired_branch_type" },
 	[BAREPMU_P4_FLAME] = { "FLAME", "" },
-	[BAREPMU_P4_FIRM] = { "FIRM", "SSE_input_assist packed_SP_uop packed_DP_uop scalar_SP_uop scalar_DP_uop 64bit_MMX_uop 128bit_MMX_uop x87_FP_uop" },
+	[BAREPMU_P4_FIRM] = { "FIRM",
+			      "SSE_input_assist packed_SP_uop packed_DP_uop scalar_SP_uop scalar_DP_uop 64bit_MMX_uop 128bit_MMX_uop x87_FP_uop" },
 	[BAREPMU_P4_SAAT] = { "SAAT", "memory_complete load_port_replay store_port_replay" },
 	[BAREPMU_P4_U2L] = { "U2L", "" },
 	[BAREPMU_P4_DAC] = { "DAC", "memory_cancel WC_Buffer" },
@@ -30,7 +32,8 @@ static const struct {
 	[BAREPMU_P4_RAT] = { "RAT", "uops_type" },
 	[BAREPMU_P4_SSU] = { "SSU", "" },
 	[BAREPMU_P4_CRU01] = { "CRU01", "instr_retired uops_retired mispred_branch_retired" },
-	[BAREPMU_P4_CRU23] = { "CRU23", "front_end_event execution_event replay_event branch_retired x87_assist machine_clear instr_completed" },
+	[BAREPMU_P4_CRU23] = { "CRU23",
+			       "front_end_event execution_event replay_event branch_retired x87_assist machine_clear instr_completed" },
 	[BAREPMU_P4_CRU45] = { "CRU45", "" },
 };
 
@@ -46,15 +49,17 @@ static const struct companion {
 	{ 0x400, 2, BAREPMU_P4_SAAT, 0x05, 0x300, "store_port_replay:counter=8" },
 };
 
-uint32_t bpmu_p4_unit_of(const char *event) {
-  for (uint32_t unit = BAREPMU_P4_BPU; unit < ARRAY_SIZE(units); unit++)
-    if (bpmu_among(event, units[unit].events))
-      return unit;
-  return 0;
+uint32_t bpmu_p4_unit_of(const char *event)
+{
+	for (uint32_t unit = BAREPMU_P4_BPU; unit < ARRAY_SIZE(units); unit++)
+		if (bpmu_among(event, units[unit].events))
+			return unit;
+	return 0;
 }
 
-const char *bpmu_p4_unit_name(uint32_t unit) {
-  return unit < ARRAY_SIZE(units) ? units[unit].name : NULL;
+const char *bpmu_p4_unit_name(uint32_t unit)
+{
+	return unit < ARRAY_SIZE(units) ? units[unit].name : NULL;
 }
 
 static bool group_has(const struct barepmu_events *events, unsigned int group,
@@ -90,9 +95,10 @@ int bpmu_p4_check(const struct barepmu_events *events, size_t index, struct bare
 	const char *label = events->spellings[index].label;
 
 	if (event->type == BAREPMU_TYPE_HARDWARE && !event->unit)
-		return bpmu_fail(error, EOPNOTSUPP, NULL,
-				 "%s: the manual gives this event an ESCR that its select cannot reach",
-				 label);
+		return bpmu_fail(
+			error, EOPNOTSUPP, NULL,
+			"%s: the manual gives this event an ESCR that its select cannot reach",
+			label);
 	if (companion)
 		return bpmu_fail(error, EINVAL, "put the two in one pair of braces",
 				 "%s: it counts nothing without %s in its group", label, companion);

@@ -66,7 +66,8 @@ static int add_dotted(struct bpmu_request *request, char *word)
 		if (!request->head)
 			request->head = part;
 		else if (request->nr_masks == MAX_MASKS)
-			return bpmu_refuse(request, E2BIG, NULL, "more than %d unit masks", MAX_MASKS);
+			return bpmu_refuse(request, E2BIG, NULL, "more than %d unit masks",
+					   MAX_MASKS);
 		else
 			request->masks[request->nr_masks++] = part;
 	}
@@ -78,9 +79,10 @@ static int add_count(const struct bpmu_request *request, const char *word, bool 
 {
 	if (!strcmp(word, "0") && !last && !request->nr_masks)
 		return 0;
-	return bpmu_refuse(request, EINVAL,
-			   "write period=N for a period, 0xNN for a unit mask, and u or k for a mode",
-			   "a number alone, '%s', could mean several things", word);
+	return bpmu_refuse(
+		request, EINVAL,
+		"write period=N for a period, 0xNN for a unit mask, and u or k for a mode",
+		"a number alone, '%s', could mean several things", word);
 }
 
 static int add_word(struct bpmu_request *request, char *word, bool last)

@@ -59,14 +59,16 @@ static int refuse_unknown(const struct bpmu_request *request, uint32_t types)
 	unsigned int type;
 
 	if (cpu->pmu == BAREPMU_FAMILY_P4 && bpmu_same(request->head, "instr_completed"))
-		return bpmu_refuse(request, EOPNOTSUPP, "use instr_retired, which counts fldcw twice",
+		return bpmu_refuse(request, EOPNOTSUPP,
+				   "use instr_retired, which counts fldcw twice",
 				   "instr_completed exists only on Pentium 4 models 3, 4 and 6");
 	if (strchr(request->head, ' '))
 		bpmu_append(remedy, sizeof(remedy), "put commas between events; ");
 	if (rest)
 		nearest.typed = bpmu_after(rest, "HW_") ?: bpmu_after(rest, "SW_") ?: rest;
 	offer_generic(&nearest);
-	for_each_core_type(type, types) {
+	for_each_core_type(type, types)
+	{
 		if (bpmu_table_open(cpu, type, &table)) {
 			offer_table(&nearest, &table);
 			has_table = true;
@@ -79,9 +81,10 @@ static int refuse_unknown(const struct bpmu_request *request, uint32_t types)
 		return bpmu_fail(request->error, ENOENT, remedy, "unknown event '%.300s'",
 				 request->text);
 	if (cpu->pmu == BAREPMU_FAMILY_NONE)
-		return bpmu_fail(request->error, ENODEV, remedy,
-				 "unknown event '%.300s': it is no software event, and this machine has no PMU",
-				 request->text);
+		return bpmu_fail(
+			request->error, ENODEV, remedy,
+			"unknown event '%.300s': it is no software event, and this machine has no PMU",
+			request->text);
 	return bpmu_fail(request->error, ENOENT,
 			 "use a generic name from 'barepmu list', a raw code, or a newer libpfm4",
 			 "unknown event '%.300s': libpfm4 has no table for %s", request->text,
@@ -113,8 +116,9 @@ static int build_raw(const struct bpmu_request *request, struct bpmu_found *foun
 			       put_raw(request, found, T_UMASK, wide ? 0xffff : 0xff, 8, 40);
 	found->unit = found->terms.value[T_UNIT];
 	if (!found->unit)
-		return bpmu_refuse(request, EINVAL, "add its unit, as in r4000600:unit=CRU01",
-				   "on a Pentium 4, an ESCR value alone does not identify an event");
+		return bpmu_refuse(
+			request, EINVAL, "add its unit, as in r4000600:unit=CRU01",
+			"on a Pentium 4, an ESCR value alone does not identify an event");
 	return put_raw(request, found, T_EVENT, 0x3f, 25, 0) ?:
 		       put_raw(request, found, T_UMASK, 0xffff, 9, 17);
 }
@@ -155,8 +159,10 @@ static int find_raw(const struct bpmu_request *request, struct bpmu_found *found
 	if (request->nr_masks)
 		return bpmu_term_refuse(request, BAREPMU_TYPE_HARDWARE, request->masks[0]);
 	if (!!request->head + bpmu_given(&found->terms, T_CONFIG) +
-		    !!(found->terms.given & (BIT(T_EVENT) | BIT(T_UMASK))) > 1)
-		return bpmu_refuse(request, EINVAL, "use one of rNNNN, config=, and event= with umask=",
+		    !!(found->terms.given & (BIT(T_EVENT) | BIT(T_UMASK))) >
+	    1)
+		return bpmu_refuse(request, EINVAL,
+				   "use one of rNNNN, config=, and event= with umask=",
 				   "the code is given twice");
 
 	found->raw = true;
@@ -195,7 +201,10 @@ static void start(const struct bpmu_request *request, unsigned int type, struct 
 static int find(const struct bpmu_request *request, unsigned int type, struct bpmu_found *found)
 {
 	static int (*const kinds[])(const struct bpmu_request *, struct bpmu_found *) = {
-		bpmu_software_find, bpmu_generic_find, find_raw, find_ibs,
+		bpmu_software_find,
+		bpmu_generic_find,
+		find_raw,
+		find_ibs,
 	};
 	int ret = NOT_MINE, second;
 
@@ -231,7 +240,8 @@ static int read_prefix(const struct bpmu_request *request, uint32_t *types)
 		return 0;
 	if (cpu->pmu == BAREPMU_FAMILY_NONE)
 		return refuse_no_pmu(request);
-	for_each_core_type(type, cpu->core_types) {
+	for_each_core_type(type, cpu->core_types)
+	{
 		*types = BIT(type);
 		/* What is written for a hybrid part's big cores suits a part that has no others. */
 		if (bpmu_same(request->prefix, barepmu_core_type_name(type)))
@@ -239,7 +249,8 @@ static int read_prefix(const struct bpmu_request *request, uint32_t *types)
 		if (cpu->hybrid)
 			bpmu_append(remedy, sizeof(remedy), " or %s", barepmu_core_type_name(type));
 	}
-	for_each_core_type(type, cpu->core_types) {
+	for_each_core_type(type, cpu->core_types)
+	{
 		*types = BIT(type);
 		if (bpmu_among(request->prefix, cpu->cores[type].tables))
 			return 0;
@@ -262,9 +273,10 @@ static int set_ibs_unit(const struct bpmu_request *request, struct barepmu_event
 	uint64_t number;
 
 	if (cpu->pmu != BAREPMU_FAMILY_AMD || cpu->family < 0x10)
-		return bpmu_refuse(request, EOPNOTSUPP, "cycles:p samples precisely where that can be done",
-				   "IBS is a part of AMD's CPUs from family 10h on, and %s lacks it",
-				   cpu->name);
+		return bpmu_refuse(
+			request, EOPNOTSUPP, "cycles:p samples precisely where that can be done",
+			"IBS is a part of AMD's CPUs from family 10h on, and %s lacks it",
+			cpu->name);
 	if (!cpu->host)
 		return 0;
 	if (!bpmu_read_number(path, &number))
@@ -314,9 +326,10 @@ static void merge_codes(const struct bpmu_cpu *cpu, struct barepmu_event *event)
 	if (cpu->hybrid && event->type == BAREPMU_TYPE_HARDWARE) {
 		if (event->core_types != cpu->core_types || !(event->core_types & 1))
 			return;
-		for_each_core_type(type, event->core_types)
-			if (memcmp(&event->code[type], &event->code[0], sizeof(event->code[0])) != 0)
-				return;
+		for_each_core_type(type, event->core_types) if (memcmp(&event->code[type],
+								       &event->code[0],
+								       sizeof(event->code[0])) !=
+								0) return;
 	}
 	event->code[0] = event->code[__builtin_ctz(event->core_types)];
 	memset(&event->code[1], 0, sizeof(event->code) - sizeof(event->code[0]));
@@ -352,7 +365,8 @@ int bpmu_resolve(const struct bpmu_request *request, struct bpmu_resolved *resol
 	if (ret)
 		return ret;
 	memset(event, 0, sizeof(*event));
-	for_each_core_type(type, types) {
+	for_each_core_type(type, types)
+	{
 		struct bpmu_found *here = event->core_types ? &other : &found;
 
 		/* A core type that lacks the event is left out, and its time shows as not counted. */

@@ -70,7 +70,8 @@ static bool find_by_name(const char *name, pfm_pmu_info_t *info)
 /* libpfm4 detects both tables of a hybrid model, and only their descriptions tell them apart. */
 static bool find_detected(const struct bpmu_cpu *cpu, unsigned int type, pfm_pmu_info_t *info)
 {
-	bool small = type == BAREPMU_CORE_EFFICIENT || (ON_RANGE(GRT, SKT) >> cpu->cores[type].design & 1);
+	bool small = type == BAREPMU_CORE_EFFICIENT ||
+		     (ON_RANGE(GRT, SKT) >> cpu->cores[type].design & 1);
 
 	if (!cpu->host || type == BAREPMU_CORE_LOW_POWER)
 		return false;
@@ -145,8 +146,8 @@ bool bpmu_table_find(const struct bpmu_table *table, const char *name, struct bp
 static uint64_t term_of(const char *attribute)
 {
 	static const char *const names[] = {
-		[T_ANY_THREAD] = "t",  [T_IN_TX] = "intx",	  [T_IN_TX_CP] = "intxcp",
-		[T_LDLAT] = "ldlat", [T_FE_THRES] = "fe_thres",
+		[T_ANY_THREAD] = "t", [T_IN_TX] = "intx",	 [T_IN_TX_CP] = "intxcp",
+		[T_LDLAT] = "ldlat",  [T_FE_THRES] = "fe_thres",
 	};
 
 	for (size_t term = 0; term < ARRAY_SIZE(names); term++)
@@ -176,8 +177,8 @@ int bpmu_row_load(struct bpmu_row *row)
 			continue;
 		}
 		row->masks_same_as[row->nr_masks] = info.equiv;
-		row->masks[row->nr_masks++] =
-			(struct barepmu_word){ info.name, info.desc ?: "", info.is_dfl };
+		row->masks[row->nr_masks++] = (struct barepmu_word){ info.name, info.desc ?: "",
+								     info.is_dfl };
 	}
 	return 0;
 }
@@ -194,7 +195,9 @@ void bpmu_row_unload(struct bpmu_row *row)
 int bpmu_table_encode(const struct bpmu_table *table, const char *text, uint64_t *words)
 {
 	uint64_t codes[4] = { 0 };
-	pfm_pmu_encode_arg_t arg = { .size = sizeof(arg), .codes = codes, .count = ARRAY_SIZE(codes) };
+	pfm_pmu_encode_arg_t arg = { .size = sizeof(arg),
+				     .codes = codes,
+				     .count = ARRAY_SIZE(codes) };
 	char *whole;
 	int ret;
 

@@ -91,8 +91,8 @@ static int set(struct bpmu_request *request, enum bpmu_term term, uint64_t value
 	if (term == T_PRECISE && value < to->value[term])
 		return 0;
 	if (term != T_PRECISE && bpmu_given(to, term) && to->value[term] != value)
-		return bpmu_refuse(request, EINVAL, NULL, "%s is given twice, with different values",
-				   terms[term].name);
+		return bpmu_refuse(request, EINVAL, NULL,
+				   "%s is given twice, with different values", terms[term].name);
 	to->given |= BIT(term);
 	to->value[term] = value;
 	return 0;
@@ -167,8 +167,9 @@ static int add_value(struct bpmu_request *request, enum bpmu_term term, const ch
 
 	ret = bpmu_number(text, 0, &value);
 	if (ret == -ERANGE)
-		return bpmu_refuse(request, ERANGE, NULL, "%s=%s is out of range: it exceeds 64 bits",
-				   terms[term].name, text);
+		return bpmu_refuse(request, ERANGE, NULL,
+				   "%s=%s is out of range: it exceeds 64 bits", terms[term].name,
+				   text);
 	if (ret)
 		return bpmu_refuse(request, EINVAL, "write it in decimal, or in hex after 0x",
 				   "the value of %s, '%s', is not a whole number from 0 up",
@@ -243,7 +244,8 @@ int bpmu_term_refuse(const struct bpmu_request *request, enum barepmu_event_type
 			bpmu_nearest_offer(&nearest, NULL, alias);
 	}
 	if (nearest.nr && !nearest.best[0].distance)
-		return bpmu_refuse(request, EINVAL, NULL, "%s needs a value, as in %s=1", word, word);
+		return bpmu_refuse(request, EINVAL, NULL, "%s needs a value, as in %s=1", word,
+				   word);
 	bpmu_nearest_append(&nearest, remedy, sizeof(remedy));
 	bpmu_append(remedy, sizeof(remedy), "its modifiers are");
 	for (enum bpmu_term term = 0; term < NR_TERMS; term++) {
@@ -285,7 +287,8 @@ static void append_term(enum bpmu_term term, uint64_t value, char *text, size_t 
 	} else if (term == T_COUNTER) {
 		int counter = __builtin_ctzll(value);
 
-		bpmu_append(text, size, ":%s=%s%d", name, counter < BAREPMU_FIXED_BASE ? "" : "fixed",
+		bpmu_append(text, size, ":%s=%s%d", name,
+			    counter < BAREPMU_FIXED_BASE ? "" : "fixed",
 			    counter % BAREPMU_FIXED_BASE);
 	} else if (term == T_EXTRA) {
 		bpmu_append(text, size, ":%s=%#" PRIx64, name, value);

@@ -111,7 +111,8 @@ static unsigned int distance(const char *a, const char *b)
 		for (j = 1; j <= length; j++) {
 			row[j] = least(least(row[j - 1], last[j]) + 1,
 				       last[j - 1] + !alike(a[i - 1], b[j - 1]));
-			if (i > 1 && j > 1 && alike(a[i - 1], b[j - 2]) && alike(a[i - 2], b[j - 1]))
+			if (i > 1 && j > 1 && alike(a[i - 1], b[j - 2]) &&
+			    alike(a[i - 2], b[j - 1]))
 				row[j] = least(row[j], rows[(i + 1) % 3][j - 2] + 1);
 		}
 	}
