@@ -147,8 +147,8 @@ static bool search(struct plan *plan, u64 todo, u64 done, u64 plain, u64 usable)
 
 		untried &= ~BIT_ULL(counter);
 		plan->places[seat].counter = (u8)counter;
-		if (agrees(plan, seat, done) &&
-		    search(plan, todo, done | BIT_ULL(seat), plain, usable & ~footprint(plan, seat)))
+		if (agrees(plan, seat, done) && search(plan, todo, done | BIT_ULL(seat), plain,
+						       usable & ~footprint(plan, seat)))
 			return true;
 	}
 	return false;

@@ -45,8 +45,8 @@ void bpmu_intel_typical_id(struct bpmu_cpu_id *id)
 		if (!table)
 			continue;
 		general = id->smt ? table->typical.general : table->typical.general_without_smt;
-		core->counters = (BIT_ULL(general) - 1) |
-				 (u64)table->typical.fixed << BAREPMU_FIXED_BASE;
+		core->counters = (BIT_ULL(general) - 1) | (u64)table->typical.fixed
+								  << BAREPMU_FIXED_BASE;
 		core->capabilities = table->typical.capabilities;
 		if (table->typical.version >= 6)
 			core->select_bits = INTEL_SELECT_EQUAL | INTEL_SELECT_UMASK2;

@@ -194,7 +194,8 @@ static void amd_write(unsigned int counter, u64 value)
 static void amd_acknowledge(u64 counters)
 {
 	if (bpmu_selects.global)
-		bpmu_wrmsr(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR, counters | upper_halves(counters));
+		bpmu_wrmsr(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR,
+			   counters | upper_halves(counters));
 	/* The hardware leaves the entry unmasked, but some hypervisors do not. */
 	bpmu_lvt_unmask();
 }
@@ -233,7 +234,8 @@ bool bpmu_amd_setup(void)
 	bool global = bpmu_model.features & BAREPMU_FEATURE_GLOBAL_CONTROL;
 
 	if (boot_cpu_has(X86_FEATURE_PERFCTR_CORE))
-		bpmu_selects = (struct bpmu_select_layout){ MSR_F15H_PERF_CTL, MSR_F15H_PERF_CTR, 2 };
+		bpmu_selects = (struct bpmu_select_layout){ MSR_F15H_PERF_CTL, MSR_F15H_PERF_CTR,
+							    2 };
 	else
 		bpmu_selects = (struct bpmu_select_layout){ MSR_K7_EVNTSEL0, MSR_K7_PERFCTR0, 1 };
 	bpmu_selects.global = global;

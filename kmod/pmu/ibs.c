@@ -16,8 +16,15 @@
 #define PERIOD_STEP 16
 
 /* The registers in a raw sample, after a 32-bit word of capabilities. */
-enum { FETCH_CONTROL };
-enum { OP_DATA2 = 3, OP_DATA3, OP_ADDRESS, NR_OP_REGISTERS };
+enum {
+	FETCH_CONTROL
+};
+enum {
+	OP_DATA2 = 3,
+	OP_DATA3,
+	OP_ADDRESS,
+	NR_OP_REGISTERS
+};
 
 #define DATA3_LOAD BIT_ULL(0)
 #define DATA3_ADDRESS_VALID BIT_ULL(17)

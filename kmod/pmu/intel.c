@@ -27,7 +27,7 @@
 #define FIXED_ANY_THREAD BIT_ULL(2)
 #define FIXED_INTERRUPT BIT_ULL(3)
 #define FIXED_ADAPTIVE BIT_ULL(32)
-#define FIXED_SHIFT(counter) (4 * ((counter) - BAREPMU_FIXED_BASE))
+#define FIXED_SHIFT(counter) (4 * ((counter)-BAREPMU_FIXED_BASE))
 #define MAX_FIXED 8
 
 static const u32 bank_msrs[BPMU_NR_BANKS][2] = {
@@ -230,7 +230,8 @@ static void set_extra(struct intel_cpu *cpu, unsigned int extra, u64 value, bool
 
 static u64 fixed_control(u64 select)
 {
-	return (select & SELECT_KERNEL ? FIXED_KERNEL : 0) | (select & SELECT_USER ? FIXED_USER : 0) |
+	return (select & SELECT_KERNEL ? FIXED_KERNEL : 0) |
+	       (select & SELECT_USER ? FIXED_USER : 0) |
 	       (select & SELECT_ANY_THREAD ? FIXED_ANY_THREAD : 0) |
 	       (select & SELECT_INTERRUPT ? FIXED_INTERRUPT : 0) |
 	       (select & INTEL_SELECT_ADAPTIVE ? FIXED_ADAPTIVE : 0);
@@ -373,13 +374,13 @@ bool bpmu_intel_setup(void)
 	unsigned int k;
 
 	if (bpmu_model.version >= 6) {
-		bpmu_selects =
-			(struct bpmu_select_layout){ MSR_V6_SELECT, MSR_V6_COUNTER, V6_STRIDE };
+		bpmu_selects = (struct bpmu_select_layout){ MSR_V6_SELECT, MSR_V6_COUNTER,
+							    V6_STRIDE };
 		fixed_base = MSR_V6_FIXED;
 	} else {
-		bpmu_selects = (struct bpmu_select_layout){
-			MSR_SELECT, wide ? MSR_WIDE_COUNTER : MSR_COUNTER, 1
-		};
+		bpmu_selects = (struct bpmu_select_layout){ MSR_SELECT,
+							    wide ? MSR_WIDE_COUNTER : MSR_COUNTER,
+							    1 };
 		fixed_base = MSR_CORE_PERF_FIXED_CTR0;
 	}
 	bpmu_selects.global = global;

@@ -62,7 +62,8 @@ static void take_store(struct pebs_cpu *cpu)
 	store->base = (unsigned long)store->records;
 	store->index = store->base;
 	store->threshold = (unsigned long)(store->records + words);
-	store->limit = (unsigned long)(store->records + rounddown(ARRAY_SIZE(store->records), words));
+	store->limit =
+		(unsigned long)(store->records + rounddown(ARRAY_SIZE(store->records), words));
 
 	cpu->found_area = bpmu_rdmsr(MSR_IA32_DS_AREA);
 	if (bpmu_model.pebs_adaptive) {

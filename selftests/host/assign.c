@@ -35,7 +35,8 @@ static bool on_odd_escr(unsigned int counter)
 
 static bool starts(unsigned int trigger, unsigned int counter)
 {
-	static const u8 triggers[18] = { 2, 3, 0, 1, 6, 7, 4, 5, 10, 11, 8, 9, 14, 15, 12, 13, 14, 15 };
+	static const u8 triggers[18] = { 2,  3, 0, 1,  6,  7,  4,  5,  10,
+					 11, 8, 9, 14, 15, 12, 13, 14, 15 };
 
 	return triggers[counter] == trigger;
 }
@@ -85,7 +86,8 @@ static bool brute_force(const struct puzzle *puzzle, struct bpmu_seat *answer, u
 	for (u64 rest = answer[i].counters; rest; rest &= rest - 1) {
 		for (u8 way = 0; way <= !!answer[i].need->bank; way++) {
 			answer[i].place = (struct bpmu_place){ __builtin_ctzll(rest), way };
-			if (is_legal(puzzle->seats, answer, i) && brute_force(puzzle, answer, i + 1))
+			if (is_legal(puzzle->seats, answer, i) &&
+			    brute_force(puzzle, answer, i + 1))
 				return true;
 		}
 	}
@@ -190,9 +192,10 @@ TEST(escrs_and_cascades_match_brute_force)
 
 TEST(only_the_events_that_compete_are_blamed)
 {
-	static const struct bpmu_need needs[] = {
-		{ .counters = 0x3 }, { .counters = 0xf }, { .counters = 0x1 }, { .counters = 0x2 }
-	};
+	static const struct bpmu_need needs[] = { { .counters = 0x3 },
+						  { .counters = 0xf },
+						  { .counters = 0x1 },
+						  { .counters = 0x2 } };
 	struct bpmu_seat seats[ARRAY_SIZE(needs)];
 	struct bpmu_fault fault;
 

@@ -93,11 +93,11 @@ static void check(struct __test_metadata *_metadata, const struct row *rows, siz
 	}
 }
 
-#define ROWS(name, ...) \
-	TEST(name) \
-	{ \
+#define ROWS(name, ...)                                           \
+	TEST(name)                                                \
+	{                                                         \
 		static const struct row rows[] = { __VA_ARGS__ }; \
-		check(_metadata, rows, ARRAY_SIZE(rows)); \
+		check(_metadata, rows, ARRAY_SIZE(rows));         \
 	}
 
 /* clang-format off */
