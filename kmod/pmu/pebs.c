@@ -14,12 +14,11 @@
 #define ENABLE_PRECISE_STORE BIT_ULL(63)
 #define GROUP_MEMORY BIT_ULL(0)
 #define GROUP_REGISTERS BIT_ULL(1)
-#define NR_GENERAL_RESETS 8
 
 struct store {
 	u64 branch_trace[4];
 	u64 base, index, limit, threshold;
-	u64 resets[56];
+	u64 resets[56]; /* all 0: after a record, its counter goes on from the overflow */
 	u64 records[448];
 };
 
@@ -89,13 +88,6 @@ void bpmu_pebs_release(void)
 	cpu->store = NULL;
 }
 
-static u64 *reset_of(struct store *store, unsigned int counter)
-{
-	if (counter >= BAREPMU_FIXED_BASE)
-		counter += NR_GENERAL_RESETS - BAREPMU_FIXED_BASE;
-	return &store->resets[counter];
-}
-
 void bpmu_pebs_program(const struct bpmu_seat *seats, unsigned int nr)
 {
 	struct pebs_cpu *cpu = this_cpu_ptr(&pebs_cpu);
@@ -122,8 +114,6 @@ void bpmu_pebs_program(const struct bpmu_seat *seats, unsigned int nr)
 		cpu->with_latency |= traits & BPMU_TRAIT_LATENCY ? BIT_ULL(counter) : 0;
 		cpu->enable_too |= traits & BPMU_TRAIT_LATENCY_ENABLE ? ENABLE_LATENCY(counter) : 0;
 		cpu->enable_too |= traits & BPMU_TRAIT_STORE_ENABLE ? ENABLE_PRECISE_STORE : 0;
-		/* The record is made at the first event after the overflow, which still counts. */
-		*reset_of(cpu->store, counter) = 1;
 	}
 	__this_cpu_write(bpmu_pebs_counters, counters);
 }
