@@ -17,7 +17,7 @@
 #define SELECT_EVENT_HIGH BITS(35, 32)
 #define SELECT_GUEST_ONLY BIT_ULL(40)
 #define SELECT_HOST_ONLY BIT_ULL(41)
-#define SELECT_BITS                                                                            \
+#define SELECT_BITS                                                                              \
 	(SELECT_CODE | SELECT_USR | SELECT_OS | SELECT_INT | SELECT_ENABLE | SELECT_EVENT_HIGH | \
 	 SELECT_GUEST_ONLY | SELECT_HOST_ONLY)
 
@@ -275,7 +275,8 @@ static void amd_configure(struct pmu *pmu)
 		if ((pmu->chip->flags & CHIP_NODE_EVENTS) && (select & 0xff) >= 0xe0) {
 			node_counters |= BIT(index);
 			if (node_counter_taken(pmu, index))
-				setting->misuse = "node-counter: another core uses this node counter";
+				setting->misuse =
+					"node-counter: another core uses this node counter";
 		}
 	}
 	qatomic_set(&pmu->node_counters, node_counters);
@@ -306,8 +307,8 @@ static void amd_reset(struct pmu *pmu)
 	/* All are enabled globally, for software that does not know PerfMonV2. */
 	pmu->amd = (struct amd_registers){ .global_control = pmu->chip->general };
 	if (faults.firmware_counter >= 0)
-		pmu->amd.select[faults.firmware_counter] =
-			SELECT_ENABLE | SELECT_OS | SELECT_USR | 0xc0;
+		pmu->amd.select[faults.firmware_counter] = SELECT_ENABLE | SELECT_OS | SELECT_USR |
+							   0xc0;
 }
 
 const struct family amd_family = {

@@ -187,7 +187,8 @@ static const struct chip chips[] = {
 	{
 		.name = "sandybridge",
 		.family = &intel_family,
-		.flags = CHIP_PEBS | CHIP_SIBLING_CORRUPTION | CHIP_PEBS_MICROCODE | CHIP_LATENCY_ENABLE,
+		.flags = CHIP_PEBS | CHIP_SIBLING_CORRUPTION | CHIP_PEBS_MICROCODE |
+			 CHIP_LATENCY_ENABLE,
 		.version = 3,
 		.width = 48,
 		.general = 0xf,

@@ -39,7 +39,7 @@ void violation(struct pmu *pmu, const char *format, ...)
 	va_end(args);
 	g_string_append_c(line, '\n');
 	if (qemu_write_full(log_fd, line->str, line->len) != line->len)
-		error_setg_errno(&error_fatal, errno, "cannot log a violation");
+		error_setg_errno(&error_fatal, errno, "cannot write the log");
 }
 
 /* Call when a counter's value or event is about to change. */

@@ -27,7 +27,11 @@ enum ibs_register {
 	OP_DATA4,
 };
 
-enum unit { FETCH, OP, UNITS };
+enum unit {
+	FETCH,
+	OP,
+	UNITS
+};
 
 /* CPUID leaf 0x8000001b. */
 #define CAN_ACCESS_OP_COUNT BIT(3)
@@ -146,7 +150,8 @@ void ibs_configure(struct pmu *pmu)
 		    (control & (valid_bit[unit] | l3_only[unit])))
 			continue;
 		setting->contexts[pmu->thread] = IN_KERNEL | IN_USER;
-		setting->rate = unit == FETCH || (control & OP_COUNT_OPS) ? RATE_INSNS : RATE_CYCLES;
+		setting->rate = unit == FETCH || (control & OP_COUNT_OPS) ? RATE_INSNS :
+									    RATE_CYCLES;
 		setting->width = 32;
 		setting->precise = true;
 		setting->unscaled = true;

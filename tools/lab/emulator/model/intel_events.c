@@ -4,7 +4,7 @@
 
 #include "intel.h"
 
-#define EVENT(select) ((select) & 0xff)
+#define EVENT(select) ((select)&0xff)
 #define UMASK(select) extract64(select, 8, 8)
 
 /* Sapphire Rapids wants this event beside load latency, for the data source. */
@@ -93,7 +93,8 @@ static struct rate general_rate(const struct pmu *pmu, unsigned int index,
 		return rate_of_encoding(code, regs->offcore[0]);
 	/* The second offcore event is the same event: its rule follows the first's. */
 	if (rule->flags & RULE_OFFCORE_1)
-		return rate_of_encoding(deposit64(code, 0, 16, rule[-1].umask << 8 | rule[-1].first),
+		return rate_of_encoding(deposit64(code, 0, 16,
+						  rule[-1].umask << 8 | rule[-1].first),
 					regs->offcore[1]);
 	if (rule->flags & RULE_FRONT_END)
 		return rate_of_encoding(code, regs->front_end);

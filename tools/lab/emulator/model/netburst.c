@@ -155,8 +155,8 @@ static void netburst_reset(struct pmu *pmu)
 	pmu->netburst = (struct netburst_registers){};
 	/* The firmware's ESCR is blank: only its hold on the counter is modelled. */
 	if (faults.firmware_counter >= 0)
-		pmu->netburst.cccr[faults.firmware_counter] =
-			CCCR_ENABLE | CCCR_ACTIVE_THREAD | 1 << 13;
+		pmu->netburst.cccr[faults.firmware_counter] = CCCR_ENABLE | CCCR_ACTIVE_THREAD |
+							      1 << 13;
 }
 
 static bool netburst_overflow(struct pmu *pmu, unsigned int index)

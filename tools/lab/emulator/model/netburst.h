@@ -18,7 +18,7 @@
 #define CCCR_CASCADE BIT(30)
 #define CCCR_OVERFLOW BIT(31)
 
-#define ESCR(regs, msr) ((regs)->escr[(msr) - ESCR_FIRST])
+#define ESCR(regs, msr) ((regs)->escr[(msr)-ESCR_FIRST])
 
 /* Each unit by its even ESCR; the odd one is at the next address. */
 enum netburst_unit {

@@ -59,7 +59,11 @@ static const struct unit_events {
 	{ CRU23, { 0x02, 0x03, 0x06, 0x07, 0x08, 0x09, 0x0c } },
 };
 
-enum scope { ABSENT, OWN, SHARED };
+enum scope {
+	ABSENT,
+	OWN,
+	SHARED
+};
 
 static unsigned int event_at(const struct netburst_registers *regs, uint32_t msr)
 {
@@ -138,7 +142,8 @@ static bool replay_tags(const struct netburst_registers *regs)
 	if (!(enable & REPLAY_TAG) || !(enable & BITS(23, 0)) || !matrix)
 		return false;
 	if (enable & REPLAY_MOB)
-		return ESCR_EVENT(ESCR(regs, MOB)) == 0x03 || ESCR_EVENT(ESCR(regs, MOB + 1)) == 0x03;
+		return ESCR_EVENT(ESCR(regs, MOB)) == 0x03 ||
+		       ESCR_EVENT(ESCR(regs, MOB + 1)) == 0x03;
 	if ((enable & REPLAY_SPLIT) && (matrix & BIT(0)))
 		return ESCR_EVENT(ESCR(regs, SAAT + 1)) == 0x04;
 	if (enable & REPLAY_SPLIT)

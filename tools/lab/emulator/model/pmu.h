@@ -21,7 +21,7 @@
 
 #define BITS(high, low) MAKE_64BIT_MASK(low, (high) - (low) + 1)
 
-#define for_each_bit(bit, set) \
+#define for_each_bit(bit, set)                                                                \
 	for (uint64_t rest_##bit = (set), bit; rest_##bit && (bit = ctz64(rest_##bit), true); \
 	     rest_##bit &= rest_##bit - 1)
 
