@@ -31,6 +31,8 @@ _barepmu_options() {
 _barepmu_events() {
 	local head=${cur%"${cur##*[,\{]}"}
 
+	# What follows a colon is a mask or a modifier.
+	[[ ${COMP_WORDS[COMP_CWORD]} != : && ${COMP_WORDS[COMP_CWORD - 1]} != : ]] || return 0
 	cur=${cur#"$head"}
 	_barepmu_offer "$("$1" list --names 2>/dev/null)" "$head"
 	compopt -o nospace 2>/dev/null

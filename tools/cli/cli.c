@@ -209,14 +209,3 @@ struct counter_name cli_counter_name(unsigned int counter)
 		 counter % BAREPMU_FIXED_BASE);
 	return name;
 }
-
-const char *cli_core_type_name(unsigned int type)
-{
-	static const char *const names[BAREPMU_MAX_CORE_TYPES] = {
-		[BAREPMU_CORE_MAIN] = "performance",
-		[BAREPMU_CORE_EFFICIENT] = "efficient",
-		[BAREPMU_CORE_LOW_POWER] = "low-power",
-	};
-
-	return names[type] ?: "other";
-}

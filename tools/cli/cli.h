@@ -18,8 +18,12 @@
 
 #include <barepmu.h>
 
+#ifndef ARRAY_SIZE
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#endif
+#ifndef __printf
 #define __printf(string, first) __attribute__((format(printf, string, first)))
+#endif
 
 #define NSEC_PER_MSEC 1000000ULL
 #define NSEC_PER_SEC 1000000000ULL
@@ -73,8 +77,6 @@ struct counter_name {
 
 /* "counter 2" or "fixed counter 0". */
 struct counter_name cli_counter_name(unsigned int counter);
-/* An adjective for the cores of an enum barepmu_core_type. */
-const char *cli_core_type_name(unsigned int type);
 
 /* text.c. Each takes any bytes. */
 

@@ -100,7 +100,7 @@ static bool check_pmu(struct doctor *doctor)
 		core_types += info->counters[type] != 0;
 	for (size_t type = 0; type < ARRAY_SIZE(info->counters); type++) {
 		uint64_t counters = info->counters[type];
-		char *where = cli_format(" on the %s cores", cli_core_type_name(type));
+		char *where = cli_format(" on %s", barepmu_core_type_name(type) ?: "other cores");
 
 		if (counters)
 			doctor_finding(

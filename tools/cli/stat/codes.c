@@ -36,7 +36,7 @@ static char *describe(const struct barepmu_event *event, const struct barepmu_pl
 		describe_code(text, &event->code[event->core_types ? type : 0],
 			      placement->counter[type]);
 		if (types > 1 || event->core_types)
-			fprintf(text, " of the %s cores", cli_core_type_name(type));
+			fprintf(text, " of %s", barepmu_core_type_name(type));
 		between = ", ";
 	}
 	fclose(text);

@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0
+/* sources: selftests/cli/tool.c */
+/* barepmu doctor on a healthy machine, and on each of the emulator's sick ones. */
+#include <grp.h>
+
+#include <barepmu.h>
+
+#include "cli/tool.h"
+#include "harness.h"
+
+#define WATCHDOG "/proc/sys/kernel/nmi_watchdog"
+
+#define NEED_HEALTHY_PMU()                                                              \
+	do {                                                                            \
+		NEED_PMU();                                                             \
+		SKIP_UNLESS(!lab_has_fault("dead-pmu") && !lab_has_fault("zero-pmu") && \
+				    !lab_has_fault("firmware-counter"),                 \
+			    "needs a PMU that works");                                  \
+	} while (0)
+
+/* The first finding of @check that has @status. */
+static struct json_object *finding(struct json_object *report, const char *check,
+				   const char *status)
+{
+	for (size_t i = 0; i < length(report, "findings"); i++) {
+		struct json_object *found = element(report, "findings", i);
+
+		if (!strcmp(text(found, "check"), check) && !strcmp(text(found, "status"), status))
+			return found;
+	}
+	return NULL;
+}
+
+static struct json_object *expect_distrust(CHECKS, struct tool run)
+{
+	struct json_object *report = parse_json(run.out);
+
+	EXPECT_EQ(1, run.status);
+	EXPECT_STREQ("false", text(report, "trusted"));
+	for (size_t i = 0; i < length(report, "findings"); i++)
+		if (!strcmp(text(element(report, "findings", i), "status"), "failed"))
+			EXPECT_STRNE("null", text(element(report, "findings", i), "remedy"));
+	return report;
+}
+
+/* With the fault interrupt-overcount, this is the healthy chip that counts a little extra. */
+TEST(a_healthy_pmu_is_trusted_after_a_loop_on_every_counter)
+{
+	struct barepmu_info info = raw_info();
+	uint64_t usable = 0, tested = 0;
+	struct json_object *report;
+	struct tool run;
+
+	NEED_HEALTHY_PMU();
+	run = tool_run("doctor --json");
+	report = parse_json(run.out);
+	ASSERT_EQ(0, run.status) TH_LOG("%s", text(report, "findings"));
+	EXPECT_STREQ("true", text(report, "trusted"));
+	EXPECT_NE(NULL, finding(report, "rdpmc", "ok"));
+	EXPECT_EQ(info.width, number(member(report, "pmu"), "width"));
+	for (size_t i = 0; i < length(report, "measurements"); i++)
+		tested |= 1ULL << number(element(report, "measurements", i), "counter");
+	for (size_t type = 0; type < ARRAY_SIZE(info.counters); type++)
+		usable |= info.counters[type];
+
+	/* The fixed counters after the fourth count top-down categories. */
+	EXPECT_EQ(0, usable & ~tested & ((1ULL << (BAREPMU_FIXED_BASE + 4)) - 1));
+	if (in_lab())
+		EXPECT_NE(NULL, finding(report, "hypervisor", "warning"));
+}
+
+TEST(it_needs_no_privilege)
+{
+	struct tool run;
+
+	NEED_HEALTHY_PMU();
+	NEED_ROOT();
+	ASSERT_EQ(0, drop_privileges(TEST_UID));
+	run = tool_run("doctor");
+	EXPECT_EQ(0, run.status) TH_LOG("%s", run.out);
+	EXPECT_HAS(run.out, "you may count user mode");
+	EXPECT_HAS(run.out, "counts can be trusted");
+}
+
+TEST(a_user_outside_the_group_gets_the_remedy)
+{
+	struct json_object *report;
+
+	NEED_ROOT();
+	ASSERT_EQ(0, setgroups(0, NULL));
+	ASSERT_EQ(0, setgid(OTHER_UID));
+	ASSERT_EQ(0, setuid(OTHER_UID));
+	report = expect_distrust(_metadata, tool_run("doctor --json"));
+	EXPECT_HAS(text(finding(report, "permissions", "failed"), "remedy"), "setup --user");
+}
+
+TEST(another_user_of_the_counters_is_named)
+{
+	struct barepmu *set;
+	char holder[64];
+
+	NEED_HEALTHY_PMU();
+	set = barepmu_open("instructions:u", NULL, NULL);
+	ASSERT_NE(NULL, set);
+	snprintf(holder, sizeof(holder), "process %d (doctor)", getpid());
+	EXPECT_HAS(text(finding(parse_json(tool_run("doctor --json").out), "holder", "warning"),
+			"message"),
+		   holder);
+}
+
+TEST(the_watchdog_is_named_by_doctor_and_by_stat)
+{
+	struct tool doctor, stat;
+
+	NEED_HEALTHY_PMU();
+	NEED_DISRUPT();
+	SKIP_UNLESS(!(raw_info().features & BAREPMU_FEATURE_UNGUARDED),
+		    "perf is not kept off this PMU");
+	SKIP_UNLESS(!write_file(WATCHDOG, "1"), "the NMI watchdog cannot run here");
+	doctor = tool_run("doctor --json");
+	stat = tool_run("stat echo ran");
+	ASSERT_EQ(0, write_file(WATCHDOG, "0"));
+
+	EXPECT_HAS(text(finding(expect_distrust(_metadata, doctor), "holder", "failed"), "message"),
+		   "NMI watchdog");
+	EXPECT_REFUSAL(stat, 1, "NMI watchdog");
+	EXPECT_HAS(stat.err, "sudo barepmu setup");
+}
+
+TEST(a_dead_pmu_is_found)
+{
+	struct json_object *report;
+
+	NEED_FAULT("dead-pmu");
+	report = expect_distrust(_metadata, tool_run("doctor --json"));
+	EXPECT_HAS(text(finding(report, "counters", "failed"), "message"), "is dead");
+}
+
+TEST(a_pmu_that_reads_zero_is_found_and_gives_no_numbers)
+{
+	NEED_FAULT("zero-pmu");
+	expect_distrust(_metadata, tool_run("doctor --json"));
+	EXPECT_REFUSAL(tool_run("stat -e instructions true"), 1, "barepmu doctor");
+}
+
+TEST(a_counter_of_the_firmware_is_found)
+{
+	struct json_object *report;
+
+	NEED_FAULT("firmware-counter");
+	report = expect_distrust(_metadata, tool_run("doctor --json"));
+	EXPECT_HAS(text(finding(report, "holder", "failed"), "message"), "firmware");
+}
+
+TEST(the_lack_of_a_pmu_is_found)
+{
+	SKIP_UNLESS(raw_info().family == BAREPMU_FAMILY_NONE, "needs a machine without a PMU");
+	EXPECT_NE(NULL,
+		  finding(expect_distrust(_metadata, tool_run("doctor --json")), "pmu", "failed"));
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,103 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# barepmu setup, and the tool without its module. It rewrites /etc, so it runs only in the lab,
+# where it needs modprobe, groupadd, groupdel and gpasswd.
+# shellcheck source=../lib/tap.sh
+. "$(dirname "$0")/../lib/tap.sh"
+
+if ! in_lab; then
+	tap_skip "setup" "changes the system: needs the emulator's guest"
+	tap_done
+fi
+
+module=$BAREPMU_LAB_MODULE
+modules=/lib/modules/$(uname -r)
+watchdog=/proc/sys/kernel/nmi_watchdog
+device_before=$(stat -c %g:%a /dev/barepmu)
+
+# run COMMAND...: sets $said to its output, after its exit status and a colon.
+run() {
+	said=$("$@" 2>&1)
+	said="$?: $said"
+}
+
+state() {
+	echo "module=$(grep -c '^barepmu ' /proc/modules) watchdog=$(cat $watchdog)" \
+		"members=$(sed -n 's/^barepmu:.*:/+/p' /etc/group)" \
+		"files=$(find /etc /var -type f -path '*barepmu*' | wc -l)"
+}
+
+as_alice() {
+	su alice -c "PATH=$PATH; $1"
+}
+
+mkdir -p /var/lib "$modules"
+echo 'alice:x:64003:64003::/:/bin/sh' >>/etc/passwd
+echo 'alice:x:64003:' >>/etc/group
+cp /etc/group /tmp/group.lab
+sed -i '/^barepmu:/d' /etc/group
+rmmod barepmu
+echo 1 >$watchdog
+untouched="module=0 watchdog=1 members= files=0"
+tap_equal "the machine starts unprepared" "$untouched" "$(state)"
+
+run barepmu stat echo ran
+tap_contains "stat names the missing module" "1: barepmu: cannot open /dev/barepmu" "$said"
+tap_contains "and the remedy" "sudo barepmu setup" "$said"
+run barepmu doctor
+tap_equal "doctor fails without the module" 1 "${said%%:*}"
+tap_contains "and gives the remedy" "sudo barepmu setup" "$said"
+
+run as_alice "barepmu setup"
+tap_contains "setup needs root" "1: barepmu: setup changes the system" "$said"
+run barepmu setup --module "$module" --user nobody-here
+tap_contains "an unknown user is refused" "1: barepmu: there is no user" "$said"
+run barepmu setup --module "$module" --persist
+tap_contains "--persist needs an installed module" "needs the module where modprobe" "$said"
+run barepmu setup
+tap_contains "a module that is not installed is named" "--module FILE" "$said"
+run barepmu setup --module /etc/passwd
+tap_contains "a file that is no module is refused" "1: barepmu: cannot load /etc/passwd" "$said"
+run barepmu setup --undo --persist
+tap_contains "--undo stands alone" "2: barepmu: --undo" "$said"
+tap_equal "refusals change nothing" "$untouched" "$(state)"
+
+run barepmu setup --module "$module"
+tap_contains "setup loads a module file" "0: loaded the module" "$said"
+tap_contains "and says what it did to the watchdog" "turned the NMI watchdog off" "$said"
+tap_check "then root can count" barepmu stat -e instructions true
+run as_alice "barepmu stat true"
+tap_contains "but a user cannot" "setup --user" "$said"
+run barepmu stat -e instructions barepmu setup --undo
+tap_contains "--undo waits for those who count" "is counting, so nothing was undone" "$said"
+tap_check "--undo succeeds" barepmu setup --undo
+tap_equal "and restores the machine" "$untouched" "$(state)"
+
+cp "$module" "$modules/barepmu.ko"
+depmod 2>/dev/null
+tap_check "setup --user --persist succeeds" barepmu setup --user alice --persist
+prepared="module=1 watchdog=0 members=+alice files=4"
+tap_equal "and prepares the machine" "$prepared" "$(state)"
+tap_check "the user can count" as_alice "barepmu stat -e instructions true"
+tap_equal "the module loads at boot" barepmu "$(cat /etc/modules-load.d/barepmu.conf)"
+run barepmu setup --user alice --persist
+tap_contains "a second run finds it done" "0: the module is already loaded" "$said"
+tap_equal "and changes nothing" "$prepared" "$(state)"
+tap_check "--undo takes back both runs" barepmu setup --undo
+tap_equal "and leaves nothing behind" "$untouched" "$(state)"
+
+insmod "$module"
+barepmu setup --persist >/dev/null
+echo 'kernel.panic = 5' >>/etc/sysctl.d/90-barepmu.conf
+run barepmu setup --undo
+tap_equal "--undo keeps an edited file, and a module that setup did not load" \
+	"module=1 watchdog=1 members= files=1" "$(state)"
+run barepmu setup --undo
+tap_contains "then there is nothing to undo" "0: setup has changed nothing" "$said"
+
+rm /etc/sysctl.d/90-barepmu.conf "$modules/barepmu.ko"
+mv /tmp/group.lab /etc/group
+echo 0 >$watchdog
+chgrp "${device_before%:*}" /dev/barepmu
+chmod "${device_before#*:}" /dev/barepmu
+tap_done

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0
+/* sources: selftests/cli/tool.c */
+/* The command under barepmu stat behaves as it would without. No PMU is needed. */
+#include <pty.h>
+#include <signal.h>
+
+#include "cli/tool.h"
+#include "harness.h"
+
+#define STAT "stat -e task-clock "
+
+TEST(arguments_and_streams_pass_through)
+{
+	struct tool run = tool_run(STAT "printf '[%%s]' '' 'a b' -e '*' '$HOME' --json");
+
+	EXPECT_STREQ("[][a b][-e][*][$HOME][--json]", run.out);
+	run = tool_run(STAT "-o /dev/null -- sh -c 'cat; echo complaint >&2' <<END\ninput\nEND");
+	EXPECT_STREQ("input\n", run.out);
+	EXPECT_STREQ("complaint\n", run.err);
+}
+
+TEST(the_command_inherits_no_descriptor_of_the_tool)
+{
+	struct tool alone = tool_finish(tool_spawn((char *[]){ "ls", "/proc/self/fd", NULL }, -1));
+
+	EXPECT_STREQ(alone.out, tool_run(STAT "-o /dev/null ls /proc/self/fd").out);
+}
+
+TEST(signal_masks_and_dispositions_pass_through)
+{
+	char *argv[] = { "barepmu", "stat", "-r2", "grep", "^Sig[BI]", "/proc/self/status", NULL };
+	struct tool alone, counted;
+	sigset_t blocked;
+
+	sigemptyset(&blocked);
+	sigaddset(&blocked, SIGUSR1);
+	sigprocmask(SIG_BLOCK, &blocked, NULL);
+	signal(SIGHUP, SIG_IGN);
+	signal(SIGQUIT, SIG_IGN);
+	alone = tool_finish(tool_spawn(argv + 3, -1));
+	counted = tool_finish(tool_spawn(argv, -1));
+	EXPECT_HAS(alone.out, "SigIgn");
+	EXPECT_EQ(2, occurrences(counted.out, alone.out)) TH_LOG("%s", counted.out);
+}
+
+TEST(the_exit_status_and_a_fatal_signal_pass_through_with_a_report)
+{
+	struct tool run = tool_run(STAT "sh -c 'exit 42'");
+
+	EXPECT_EQ(42, run.status);
+	EXPECT_HAS(run.err, "task-clock");
+	run = tool_run(STAT "sh -c 'kill -ALRM $$'");
+	EXPECT_EQ(-SIGALRM, run.status);
+	EXPECT_HAS(run.err, "task-clock");
+}
+
+TEST(a_signal_to_the_tool_reaches_the_command)
+{
+	struct tool run = tool_start(STAT "sleep 1000");
+
+	ASSERT_TRUE(tool_await_counting(&run));
+	kill(run.pid, SIGTERM);
+	run = tool_finish(run);
+	EXPECT_EQ(-SIGTERM, run.status);
+	EXPECT_HAS(run.err, "task-clock");
+}
+
+static char *read_terminal(int master)
+{
+	static char screen[8192];
+	size_t used = 0;
+	ssize_t got;
+
+	while ((got = read(master, screen + used, sizeof(screen) - 1 - used)) > 0)
+		used += got;
+	return screen;
+}
+
+TEST(ctrl_c_ends_the_runs_and_still_prints_the_counts)
+{
+	char *argv[] = { "barepmu", "stat", "-r5", "-etask-clock", "sleep", "1000", NULL };
+	int master, terminal;
+	struct tool run;
+	char *screen;
+
+	ASSERT_EQ(0, openpty(&master, &terminal, NULL, NULL, NULL));
+	signal(SIGINT, SIG_DFL);
+	run = tool_spawn(argv, terminal);
+	close(terminal);
+	ASSERT_TRUE(tool_await_counting(&run));
+	ASSERT_EQ(1, write(master, "\003", 1));
+	screen = read_terminal(master);
+	EXPECT_EQ(-SIGINT, tool_finish(run).status);
+	EXPECT_HAS(screen, "msec task-clock");
+	EXPECT_HAS(screen, "interrupted");
+}
+
+TEST(progress_is_shown_only_on_a_terminal)
+{
+	char *argv[] = { "barepmu", "stat", "-r2", "-etask-clock", "true", NULL };
+	int master, terminal;
+	struct tool run;
+
+	ASSERT_EQ(0, openpty(&master, &terminal, NULL, NULL, NULL));
+	run = tool_spawn(argv, terminal);
+	close(terminal);
+	EXPECT_HAS(read_terminal(master), "run 2 of 2");
+	EXPECT_EQ(0, tool_finish(run).status);
+	EXPECT_LACKS(tool_finish(tool_spawn(argv, -1)).err, "run 2 of 2");
+}
+
+TEST(a_command_that_cannot_run_gives_127_or_126)
+{
+	EXPECT_REFUSAL(tool_run(STAT "no-such-command"), 127, "no-such-command: command not found");
+	EXPECT_REFUSAL(tool_run(STAT "-r 3 ./no-such-command"), 127, "No such file");
+	EXPECT_REFUSAL(tool_run(STAT "'true | true'"), 127, "sh -c");
+	EXPECT_REFUSAL(tool_run(STAT "/dev/null"), 126, "Permission denied");
+}
+
+TEST(each_run_reads_the_same_input_file)
+{
+	enter_scratch();
+	ASSERT_EQ(0, shell("echo line >input"));
+	EXPECT_STREQ("line\nline\nline\n", tool_run(STAT "-r 3 cat <input").out);
+}
+
+TEST(a_failed_run_among_several_is_not_hidden)
+{
+	struct tool run;
+
+	enter_scratch();
+	run = tool_run(STAT "-r 3 sh -c '[ -e seen ] || { : >seen; exit 9; }'");
+	EXPECT_EQ(9, run.status);
+	EXPECT_HAS(run.err, "failed in 1 of the 3 runs");
+}
+
+TEST(a_timeout_ends_the_command)
+{
+	struct json_object *report = stat_json("-e task-clock --timeout 100 sleep 1000");
+
+	ASSERT_NE(NULL, report);
+	EXPECT_GE(number(report, "elapsed_ns"), 100 * MILLION);
+}
+
+TEST(times_are_those_of_the_command)
+{
+	struct json_object *report =
+		stat_json("-e task-clock sh -c '$W/static_loop $(seq 30); sleep 1'");
+
+	ASSERT_NE(NULL, report);
+	EXPECT_GE(number(report, "elapsed_ns"), 1000 * MILLION + count(report, 0) / 4);
+	EXPECT_GT(number(report, "user_ns") + number(report, "system_ns"), 0);
+	EXPECT_LT(number(report, "user_ns"), number(report, "elapsed_ns"));
+	EXPECT_STREQ("CPUs utilized", text(event(report, 0), "metric_unit"));
+}
+
+TEST(the_end_of_counting_at_a_setuid_exec_is_reported)
+{
+	struct json_object *report;
+
+	NEED_ROOT();
+	enter_scratch();
+	ASSERT_EQ(0, shell("cp %s other && chown %d other && chmod 4755 other",
+			   workload("static_loop"), OTHER_UID));
+	ASSERT_EQ(0, drop_privileges(TEST_UID));
+	report = stat_json("-e task-clock sh -c './other; ./other; true'");
+	EXPECT_EQ(2, number(report, "setuid_threads"));
+	EXPECT_HAS(text(report, "notes"), "set-uid");
+}
+
+TEST_HARNESS_MAIN
