@@ -15,7 +15,7 @@
 #include "machine.h"
 #include "tool.h"
 
-struct tool tool_spawn(char *const argv[], int terminal)
+struct tool tool_spawn(const char *const argv[], int terminal)
 {
 	struct tool tool = {
 		.out_fd = memfd_create("stdout", MFD_CLOEXEC),
@@ -35,7 +35,7 @@ struct tool tool_spawn(char *const argv[], int terminal)
 		setsid();
 		ioctl(terminal, TIOCSCTTY, 0);
 	}
-	execvp(argv[0], argv);
+	execvp(argv[0], (char *const *)argv);
 	perror(argv[0]);
 	_exit(125);
 }
@@ -49,7 +49,7 @@ struct tool tool_start(const char *arguments, ...)
 	if (vasprintf(&words, arguments, args) < 0 || asprintf(&line, "exec barepmu %s", words) < 0)
 		abort();
 	va_end(args);
-	return tool_spawn((char *[]){ "sh", "-c", line, NULL }, -1);
+	return tool_spawn((const char *[]){ "sh", "-c", line, NULL }, -1);
 }
 
 bool tool_await_counting(const struct tool *tool)

@@ -23,7 +23,7 @@ struct tool {
 };
 
 /* @terminal, unless -1, becomes the controlling terminal and stderr. */
-struct tool tool_spawn(char *const argv[], int terminal);
+struct tool tool_spawn(const char *const argv[], int terminal);
 /* "barepmu ARGUMENTS" in the shell, where $W is the directory of the workloads. */
 struct tool tool_start(const char *arguments, ...) __attribute__((format(printf, 1, 2)));
 /* Waits until it sleeps with its sets started. Returns false if it ended first. */

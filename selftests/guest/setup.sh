@@ -27,10 +27,6 @@ state() {
 		"files=$(find /etc /var -type f -path '*barepmu*' | wc -l)"
 }
 
-as_alice() {
-	su alice -c "PATH=$PATH; $1"
-}
-
 mkdir -p /var/lib "$modules"
 echo 'alice:x:64003:64003::/:/bin/sh' >>/etc/passwd
 echo 'alice:x:64003:' >>/etc/group
@@ -48,7 +44,7 @@ run barepmu doctor
 tap_equal "doctor fails without the module" 1 "${said%%:*}"
 tap_contains "and gives the remedy" "sudo barepmu setup" "$said"
 
-run as_alice "barepmu setup"
+run su alice -c "PATH=$PATH barepmu setup"
 tap_contains "setup needs root" "1: barepmu: setup changes the system" "$said"
 run barepmu setup --module "$module" --user nobody-here
 tap_contains "an unknown user is refused" "1: barepmu: there is no user" "$said"
@@ -66,7 +62,7 @@ run barepmu setup --module "$module"
 tap_contains "setup loads a module file" "0: loaded the module" "$said"
 tap_contains "and says what it did to the watchdog" "turned the NMI watchdog off" "$said"
 tap_check "then root can count" barepmu stat -e instructions true
-run as_alice "barepmu stat true"
+run su alice -c "PATH=$PATH barepmu stat true"
 tap_contains "but a user cannot" "setup --user" "$said"
 run barepmu stat -e instructions barepmu setup --undo
 tap_contains "--undo waits for those who count" "is counting, so nothing was undone" "$said"
@@ -78,7 +74,7 @@ depmod 2>/dev/null
 tap_check "setup --user --persist succeeds" barepmu setup --user alice --persist
 prepared="module=1 watchdog=0 members=+alice files=4"
 tap_equal "and prepares the machine" "$prepared" "$(state)"
-tap_check "the user can count" as_alice "barepmu stat -e instructions true"
+tap_check "the user can count" su alice -c "PATH=$PATH barepmu stat -e instructions true"
 tap_equal "the module loads at boot" barepmu "$(cat /etc/modules-load.d/barepmu.conf)"
 run barepmu setup --user alice --persist
 tap_contains "a second run finds it done" "0: the module is already loaded" "$said"

@@ -21,14 +21,16 @@ TEST(arguments_and_streams_pass_through)
 
 TEST(the_command_inherits_no_descriptor_of_the_tool)
 {
-	struct tool alone = tool_finish(tool_spawn((char *[]){ "ls", "/proc/self/fd", NULL }, -1));
+	struct tool alone =
+		tool_finish(tool_spawn((const char *[]){ "ls", "/proc/self/fd", NULL }, -1));
 
 	EXPECT_STREQ(alone.out, tool_run(STAT "-o /dev/null ls /proc/self/fd").out);
 }
 
 TEST(signal_masks_and_dispositions_pass_through)
 {
-	char *argv[] = { "barepmu", "stat", "-r2", "grep", "^Sig[BI]", "/proc/self/status", NULL };
+	static const char *const argv[] = { "barepmu",		 "stat", "-r2", "grep", "^Sig[BI]",
+					    "/proc/self/status", NULL };
 	struct tool alone, counted;
 	sigset_t blocked;
 
@@ -78,7 +80,8 @@ static char *read_terminal(int master)
 
 TEST(ctrl_c_ends_the_runs_and_still_prints_the_counts)
 {
-	char *argv[] = { "barepmu", "stat", "-r5", "-etask-clock", "sleep", "1000", NULL };
+	static const char *const argv[] = { "barepmu", "stat", "-r5", "-etask-clock",
+					    "sleep",   "1000", NULL };
 	int master, terminal;
 	struct tool run;
 	char *screen;
@@ -97,7 +100,9 @@ TEST(ctrl_c_ends_the_runs_and_still_prints_the_counts)
 
 TEST(progress_is_shown_only_on_a_terminal)
 {
-	char *argv[] = { "barepmu", "stat", "-r2", "-etask-clock", "true", NULL };
+	static const char *const argv[] = {
+		"barepmu", "stat", "-r2", "-etask-clock", "true", NULL
+	};
 	int master, terminal;
 	struct tool run;
 

@@ -22,7 +22,7 @@ static const struct subcommand {
 	{ "help", cmd_help, "show this, or the options of a subcommand" },
 };
 
-static void usage(FILE *file)
+static void print_help(FILE *file)
 {
 	fputs("usage: barepmu SUBCOMMAND [OPTION]...\n"
 	      "       barepmu --version\n"
@@ -62,7 +62,7 @@ static int cmd_help(int argc, char **argv)
 {
 	if (argc > 1 && argv[1][0] != '-')
 		return dispatch(2, (char *[]){ argv[1], "--help", NULL });
-	usage(stdout);
+	print_help(stdout);
 	return EXIT_SUCCESS;
 }
 
@@ -71,7 +71,7 @@ int main(int argc, char **argv)
 	int status = EXIT_SUCCESS;
 
 	if (argc < 2) {
-		usage(stderr);
+		print_help(stderr);
 		return EXIT_USAGE;
 	}
 	if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "-V") || !strcmp(argv[1], "version"))

@@ -164,6 +164,7 @@ static int take_option(struct record *record, int key)
 static int parse_options(struct record *record, int argc, char **argv)
 {
 	static const struct option options[] = {
+		TARGET_OPTIONS,
 		{ "call-graph", required_argument, NULL, OPTION_CALL_GRAPH },
 		{ "count", required_argument, NULL, 'c' },
 		{ "data", no_argument, NULL, 'd' },
@@ -173,7 +174,6 @@ static int parse_options(struct record *record, int argc, char **argv)
 		{ "mmap-pages", required_argument, NULL, 'm' },
 		{ "output", required_argument, NULL, 'o' },
 		{ "quiet", no_argument, NULL, 'q' },
-		TARGET_OPTIONS,
 		{},
 	};
 	int key, status;

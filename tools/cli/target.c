@@ -13,7 +13,8 @@
 
 #include "target.h"
 
-static int choose(struct target *target, enum target_kind kind, const char *what, const char *list)
+static int set_kind(struct target *target, enum target_kind kind, const char *what,
+		    const char *list)
 {
 	if (target->kind != TARGET_COMMAND && target->kind != kind) {
 		cli_error(
@@ -30,13 +31,13 @@ int target_option(struct target *target, int key, const char *value)
 {
 	switch (key) {
 	case 'a':
-		return choose(target, TARGET_CPUS, NULL, NULL);
+		return set_kind(target, TARGET_CPUS, NULL, NULL);
 	case 'C':
-		return choose(target, TARGET_CPUS, "a CPU number", value);
+		return set_kind(target, TARGET_CPUS, "a CPU number", value);
 	case 'p':
-		return choose(target, TARGET_PROCESSES, "a process id", value);
+		return set_kind(target, TARGET_PROCESSES, "a process id", value);
 	case 't':
-		return choose(target, TARGET_THREADS, "a thread id", value);
+		return set_kind(target, TARGET_THREADS, "a thread id", value);
 	case 'i':
 		target->no_inherit = true;
 		return 0;

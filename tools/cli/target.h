@@ -15,11 +15,11 @@
 #include "child.h"
 #include "cli.h"
 
-/* For getopt and --help. */
+/* For getopt and --help. TARGET_OPTIONS goes first in its table. */
 #define TARGET_LETTERS "aC:ip:t:"
 /* clang-format off */
 #define TARGET_OPTIONS \
-	{ "all-cpus", no_argument, NULL, 'a' }, \
+	[0] = { "all-cpus", no_argument, NULL, 'a' }, \
 	{ "cpu", required_argument, NULL, 'C' }, \
 	{ "no-inherit", no_argument, NULL, 'i' }, \
 	{ "pid", required_argument, NULL, 'p' }, \

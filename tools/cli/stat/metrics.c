@@ -117,7 +117,7 @@ void metrics_derive(const struct session *session, const struct row *row, size_t
 		divisor = series_summary(&other->counts).mean;
 	}
 
-	if (divisor > 0) {
+	if (ratio && divisor > 0) {
 		line->metric = ratio->factor * dividend / divisor;
 		line->metric_unit = ratio->unit;
 	} else {

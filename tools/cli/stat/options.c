@@ -60,6 +60,7 @@ enum {
 static const char letters[] = "+ABde:hI:jo:r:vx:" TARGET_LETTERS;
 
 static const struct option long_options[] = {
+	TARGET_OPTIONS,
 	{ "append", no_argument, NULL, KEY_APPEND },
 	{ "big-num", no_argument, NULL, 'B' },
 	{ "csv", no_argument, NULL, KEY_CSV },
@@ -82,7 +83,6 @@ static const struct option long_options[] = {
 	{ "repeat", required_argument, NULL, 'r' },
 	{ "timeout", required_argument, NULL, KEY_TIMEOUT },
 	{ "verbose", no_argument, NULL, 'v' },
-	TARGET_OPTIONS,
 	{},
 };
 

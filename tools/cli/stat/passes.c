@@ -36,7 +36,8 @@ static void add_group(struct pass *pass, const struct group *group)
 
 static void select_events(const struct schedule *schedule, struct pass *pass)
 {
-	qsort(pass->events, pass->nr_events, sizeof(size_t), by_index);
+	if (pass->nr_events > 1)
+		qsort(pass->events, pass->nr_events, sizeof(size_t), by_index);
 	pass->list =
 		cli_must_have(barepmu_events_select(schedule->list, pass->events, pass->nr_events));
 }

@@ -35,10 +35,10 @@ static int by_value(const void *a, const void *b)
 
 struct summary series_summary(const struct series *series)
 {
-	struct summary summary = {};
 	long double above = 0, squares = 0;
+	uint64_t *sorted, lower, upper;
+	struct summary summary = {};
 	size_t nr = series->nr;
-	uint64_t *sorted;
 
 	if (!nr)
 		return summary;
@@ -46,8 +46,9 @@ struct summary series_summary(const struct series *series)
 	qsort(sorted, nr, sizeof(*sorted), by_value);
 	summary.min = sorted[0];
 	summary.max = sorted[nr - 1];
-	summary.median = sorted[(nr - 1) / 2];
-	summary.median += (sorted[nr / 2] - summary.median) / 2;
+	lower = sorted[(nr - 1) / 2];
+	upper = sorted[nr / 2];
+	summary.median = lower + (upper - lower) / 2.0L;
 
 	for (size_t i = 0; i < nr; i++)
 		above += sorted[i] - summary.min;
@@ -116,9 +117,9 @@ static void add_row(struct session *session, const struct pass *pass, const stru
 	struct row *row = find_row(session, who);
 
 	for (size_t i = 0; i < pass->nr_events; i++) {
+		long double estimate = 0;
 		struct cell *cell = &row->cells[pass->events[i]];
 		struct barepmu_value sum = {};
-		long double estimate = 0;
 		uint64_t covered = 0;
 
 		for (size_t source = 0; source < nr_sources; source++) {

@@ -72,9 +72,9 @@ struct series {
 };
 
 struct summary {
-	uint64_t min, max, rounded_mean;
 	long double median, mean, deviation;
 	long double percent; /* the deviation, of the mean */
+	uint64_t min, max, rounded_mean;
 };
 
 /* One event in one row. The value is the sum over the runs. */
@@ -104,12 +104,15 @@ struct results {
 	uint64_t time; /* the end of an interval, from the start */
 };
 
-/* The values of a pass's events at one moment, for each set or thread. */
+/* The values of a pass's events in one set or thread. */
+struct source {
+	struct identity who;
+	struct barepmu_value *values;
+};
+
+/* Those of every source at one moment. */
 struct reading {
-	struct source {
-		struct identity who;
-		struct barepmu_value *values;
-	} * sources; /* by rising id */
+	struct source *sources; /* by rising id */
 	size_t nr_sources;
 	uint64_t missed_threads, setuid_threads;
 };
