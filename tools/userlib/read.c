@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Every read that is not inline, and the exported twins of those that are. */
-#define BAREPMU_INLINE
+#define BAREPMU_LINKAGE extern
 
 #include <alloca.h>
 #include <assert.h>

@@ -78,9 +78,10 @@ int barepmu_snapshot_slow(const struct barepmu *set, struct barepmu_snapshot *sn
 
 #ifdef __x86_64__
 
-#ifndef BAREPMU_INLINE
-#define BAREPMU_INLINE static inline __attribute__((__always_inline__))
+#ifndef BAREPMU_LINKAGE
+#define BAREPMU_LINKAGE static
 #endif
+#define BAREPMU_ALWAYS __attribute__((__always_inline__))
 
 /*
  * Where the inline code finds things, in bytes from the handle. The owner's token has a page to
@@ -151,7 +152,7 @@ extern __thread uint64_t barepmu_thread_token __attribute__((__tls_model__("init
  *
  * Return: 0, -EINVAL for a NULL set, or -EIO if something else wrote to the counters.
  */
-BAREPMU_INLINE int barepmu_read(const struct barepmu *set, uint64_t *values)
+BAREPMU_LINKAGE inline BAREPMU_ALWAYS int barepmu_read(const struct barepmu *set, uint64_t *values)
 {
 	/* clang-format off */
 	__asm__ goto(BAREPMU_ASM_OWNER("%[set]", "%l[slow]")
@@ -173,7 +174,8 @@ slow:
  *
  * Return: as for barepmu_read().
  */
-BAREPMU_INLINE int barepmu_read_fenced(const struct barepmu *set, uint64_t *values)
+BAREPMU_LINKAGE inline BAREPMU_ALWAYS int barepmu_read_fenced(const struct barepmu *set,
+							      uint64_t *values)
 {
 	int err;
 
@@ -264,7 +266,8 @@ static inline void barepmu_inline_header(const struct barepmu *set,
  *
  * Return: as for barepmu_read(), or -E2BIG for more than BAREPMU_SNAPSHOT_EVENTS events.
  */
-BAREPMU_INLINE int barepmu_snapshot(const struct barepmu *set, struct barepmu_snapshot *snapshot)
+BAREPMU_LINKAGE inline BAREPMU_ALWAYS int barepmu_snapshot(const struct barepmu *set,
+							   struct barepmu_snapshot *snapshot)
 {
 	const struct barepmu_page *page;
 	uint32_t lock, nr, flags, i;
