@@ -12,14 +12,14 @@
 static inline void *tree_get(void **root, const void *key, size_t size,
 			     int (*compare)(const void *, const void *))
 {
-	void **node = tsearch(key, root, compare);
+	void **node = tfind(key, root, compare);
 
+	if (!node)
+		node = tsearch(memcpy(cli_calloc(1, size), key, size), root, compare);
 	if (!node) {
 		cli_error("out of memory");
 		exit(EXIT_FAILURE);
 	}
-	if (*node == key)
-		*node = memcpy(cli_calloc(1, size), key, size);
 	return *node;
 }
 
