@@ -154,9 +154,10 @@ TEST(threshold_complement_and_edge_each_change_the_count)
 	for (size_t i = 0; i < ARRAY_SIZE(filters); i++) {
 		counts[i] = measure_one("uops_retired:nbogus%s", filters[i]);
 		ASSERT_NE(UINT64_MAX, counts[i]);
-		for (size_t j = 0; j < i; j++)
+		for (size_t j = 0; j < i; j++) {
 			EXPECT_NE(counts[j], counts[i])
 			TH_LOG("'%s' and '%s'", filters[j], filters[i]);
+		}
 	}
 }
 
