@@ -68,6 +68,19 @@ static bool transfer(struct pmu *pmu, uint64_t address, void *data, size_t size,
 	return false;
 }
 
+/* -icount lets only I/O instructions read the clock. */
+static uint64_t read_tsc(const struct pmu *pmu)
+{
+	CPUState *cpu = env_cpu(pmu->env);
+	uint32_t can_do_io = cpu->can_do_io;
+	uint64_t tsc;
+
+	cpu->can_do_io = 1;
+	tsc = cpu_get_tsc(pmu->env) + pmu->env->tsc_offset;
+	cpu->can_do_io = can_do_io;
+	return tsc;
+}
+
 static void put(struct record *record, uint64_t word)
 {
 	record->word[record->words++] = word;
@@ -110,7 +123,7 @@ static void build_fixed_layout(struct record *record, struct pmu *pmu, uint64_t 
 		put(record, 0);
 	}
 	if (format >= 3)
-		put(record, cpu_get_tsc(pmu->env) + pmu->env->tsc_offset);
+		put(record, read_tsc(pmu));
 }
 
 static uint64_t adaptive_groups(const struct pmu *pmu, uint64_t counters)
@@ -134,7 +147,7 @@ static void build_adaptive(struct record *record, struct pmu *pmu, uint64_t coun
 	put(record, groups);
 	put(record, insn->ip);
 	put(record, counters);
-	put(record, cpu_get_tsc(env) + env->tsc_offset);
+	put(record, read_tsc(pmu));
 	if (groups & GROUP_MEMORY) {
 		put(record, insn->address);
 		put(record, insn->access ? SOURCE_L1_HIT : 0);
