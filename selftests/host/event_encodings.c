@@ -112,6 +112,15 @@ static const struct row spellings[] = {
 	{ "sandybridge", "MEM_TRANS_RETIRED.LOAD_LATENCY_GT_32", "0x5301cd,0x20" },
 	{ "sandybridge", "OFFCORE_RESPONSE.DEMAND_DATA_RD.ANY_RESPONSE", "0x5301b7,0x10001" },
 	{ "sandybridge", "mem-loads:ldlat=30", "0x5301cd,0x1e" },
+	{ "sandybridge", "L1D_PEND_MISS:EDGE", "0x1570148" },
+	{ "sandybridge", "cpu/L1D_PEND_MISS.PENDING,edge,cmask=1/", "0x1570148" },
+	{ "sandybridge", "LLC-load-misses", "0x5301b7,0x3f80400081" },
+	{ "sandybridge", "node-load-misses", NULL },
+	{ "snb_ep", "LLC-load-misses", "0x5301b7,0x3fffc00081" },
+	{ "glm", "CPU_CLK_UNHALTED", "0x53003c" },
+	{ "icl", "FRONTEND_RETIRED.LATENCY_GE_4", "0x5301c6,0x500406" },
+	{ "skylake", "OFFCORE_RESPONSE.DEMAND_RFO.L3_HIT.ANY_SNOOP", "0x5301b7,0x3fc01c0002" },
+	{ "skylake", "OFFCORE_RESPONSE.DEMAND_RFO.L3_HIT.SPL_HIT", "0x5301b7,0x401c0002" },
 	{ "hsw", "MEM_TRANS_RETIRED", "0x5301cd,0x3" },
 	{ "skylake", "FRONTEND_RETIRED.LATENCY_GE_4", "0x5301c6,0x400406" },
 	{ "skylake", "dTLB-load-misses", "0x530e08" },
@@ -244,6 +253,7 @@ static bool round_trip(struct sweep *sweep, const char *text)
 	struct __test_metadata *_metadata = sweep->metadata;
 	struct barepmu_events *first = barepmu_events_parse(text, sweep->cpu, DESCRIBE, NULL),
 			      *second;
+	struct barepmu_encoding encodings[BAREPMU_MAX_CORE_TYPES];
 
 	if (!first)
 		return false;
@@ -259,6 +269,8 @@ static bool round_trip(struct sweep *sweep, const char *text)
 			    strstr(text, "snoop") || strstr(text, "response"))
 		TH_LOG("%s has no ESCR unit", text);
 	}
+	EXPECT_LT(0, barepmu_events_encode(first, 0, encodings, NULL))
+	TH_LOG("%s on %s sets reserved bits", text, sweep->cpu);
 	barepmu_events_free(first);
 	barepmu_events_free(second);
 	sweep->parsed++;
@@ -269,16 +281,16 @@ static int visit(const struct barepmu_entry *entry, void *context)
 {
 	struct sweep *sweep = context;
 	struct __test_metadata *_metadata = sweep->metadata;
-	bool usable = round_trip(sweep, entry->name);
 	char text[256];
 
+	/* The bare name may need a mask. */
+	EXPECT_TRUE(round_trip(sweep, entry->name) || entry->nr_masks)
+	TH_LOG("%s is listed for %s, but does not parse", entry->name, sweep->cpu);
 	for (size_t i = 0; i < entry->nr_masks; i++) {
 		snprintf(text, sizeof(text), "%s:%s", entry->name, entry->masks[i].name);
-		usable |= round_trip(sweep, text);
+		EXPECT_TRUE(round_trip(sweep, text))
+		TH_LOG("%s is listed for %s, but does not parse", text, sweep->cpu);
 	}
-	/* Some offcore events need a request and a response together. */
-	EXPECT_TRUE(usable || strstr(entry->name, "OFFCORE"))
-	TH_LOG("%s is listed for %s, but does not parse", entry->name, sweep->cpu);
 	return 0;
 }
 

@@ -212,12 +212,12 @@ int bpmu_terms_apply(const struct bpmu_request *request, struct bpmu_found *foun
 	int ret;
 
 	for (enum bpmu_term term = T_EDGE; term <= T_INVERT; term++) {
-		if (!(terms->lone & BIT(term)))
+		if (!terms->lone[term])
 			continue;
 		if (bpmu_given(terms, term) && !terms->value[term])
 			return bpmu_refuse(request, EINVAL, NULL,
 					   "%s is given twice, with different values",
-					   term == T_EDGE ? "e" : "i");
+					   terms->lone[term]);
 		terms->given |= BIT(term);
 		terms->value[term] = 1;
 	}

@@ -57,12 +57,18 @@ static int show_row(const struct walk *walk, unsigned int type, const struct bpm
 		.description = row->description,
 	};
 	char name[2 * MAX_WORD];
+	uint64_t words[2];
 	int ret;
 
 	if (table->borrowed && bpmu_is_offcore_name(row->name))
 		return 0;
 	if (bpmu_row_load(row))
 		return bpmu_fail(walk->error, ENOMEM, NULL, "out of memory");
+	/* A table may keep an event whose masks are all for other models. */
+	if (!row->nr_masks && bpmu_table_encode(table, row->name, words) == -EINVAL) {
+		bpmu_row_unload(row);
+		return 0;
+	}
 	bpmu_row_mark_defaults(row);
 	entry.masks = row->masks;
 	entry.nr_masks = row->nr_masks;

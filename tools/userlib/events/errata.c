@@ -23,6 +23,7 @@ static const struct {
 	{ ON(GLC), "INT_MISC", "UNKNOWN_BRANCH_CYCLES", { 0x40ad, { 0x7 } } },
 	{ ON(GLC), "EXE", "AMX_BUSY", { 0x02b7, { 0 } } },
 	/* One field is off. */
+	{ ON(GLM), "CPU_CLK_UNHALTED", "CORE_P", { 0x003c, { 0 } } },
 	{ ON(ICL), "MEM_LOAD_MISC_RETIRED", "UC", { 0x04d4, { 0 } } },
 	{ ON(GLC), "INST_RETIRED", "ANY", { 0x0100, { 0 } } },
 	{ ON(GLC), "INST_RETIRED", "PREC_DIST", { 0x0100, { 0 } } },

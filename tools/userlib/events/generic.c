@@ -91,6 +91,11 @@ static const struct {
 	{ CACHE_NAMES("node"), "node", "Memory of this NUMA node" },
 };
 
+/* These two have no other node, and its offcore responses are reserved bits there. */
+#define MODEL_SNB_CLIENT 0x2a
+#define MODEL_IVB_CLIENT 0x3a
+#define SNB_REMOTE 0x7f800000ULL
+
 #define ON_INTEL ON_RANGE(INTEL, SKT)
 #define ON_AMD ON_RANGE(K8, ZEN4)
 #define ON_ZEN ON_RANGE(ZEN1, ZEN4)
@@ -412,7 +417,10 @@ static int use_code(const struct bpmu_request *request, unsigned int event,
 		    struct bpmu_found *found)
 {
 	const uint32_t design = 1U << found->design;
-	bool denied = false;
+	bool local_only = request->cpu->family == 6 && (request->cpu->model == MODEL_SNB_CLIENT ||
+							request->cpu->model == MODEL_IVB_CLIENT);
+	bool denied = local_only &&
+		      (event == CACHE(NODE, LOAD_MISS) || event == CACHE(NODE, STORE_MISS));
 
 	bpmu_append(found->name, sizeof(found->name), "%s", name_of(event));
 	for (size_t i = 0; i < ARRAY_SIZE(architectural); i++)
@@ -422,7 +430,7 @@ static int use_code(const struct bpmu_request *request, unsigned int event,
 	for (size_t i = 0; i < ARRAY_SIZE(codes) && !denied; i++) {
 		if (codes[i].event == event && (codes[i].designs & design)) {
 			found->code.config = codes[i].config;
-			found->code.extra[0] = codes[i].extra;
+			found->code.extra[0] = codes[i].extra & ~(local_only ? SNB_REMOTE : 0);
 			return 0;
 		}
 	}

@@ -172,8 +172,8 @@ enum bpmu_term {
 
 struct bpmu_terms {
 	uint64_t given; /* bitmap */
-	uint64_t lone; /* "e" and "i" with no value, which some events have as unit masks */
 	uint64_t value[NR_TERMS];
+	const char *lone[T_INVERT + 1]; /* ":e", ":edge" and ":i", which can be unit masks too */
 	const char *label;
 };
 

@@ -10,6 +10,7 @@
 #define MAX_EXPANDED 40
 
 #define ESCR_MASK 0x1fffe00ULL
+#define OFFCORE_SNOOPS 0x3f80000000ULL
 #define FE_THRES_MAX 4095
 
 /* An event and the masks chosen so far. */
@@ -108,6 +109,8 @@ static bool choose_threshold(struct choice *choice, const char *word)
 		enum bpmu_term term = thresholds[i].term;
 		uint64_t value;
 
+		if (term == T_FE_THRES && choice->found->design != D_SKL)
+			continue;
 		if (!digits || bpmu_number(digits, 0, &value) || !value ||
 		    value > (term == T_LDLAT ? UINT16_MAX : FE_THRES_MAX) ||
 		    (bpmu_given(terms, term) && terms->value[term] != value))
@@ -127,8 +130,13 @@ static bool choose_word(struct choice *choice, const char *word)
 {
 	char mask[2 * MAX_WORD];
 
-	if (choose_threshold(choice, word) || choose(choice, word))
+	/* A table's own LATENCY_GE_ masks know its issue width; its LOAD_LATENCY_GT_ can be wrong. */
+	if ((bpmu_after(word, "LATENCY_GE_") && choose(choice, word)) ||
+	    choose_threshold(choice, word) || choose(choice, word))
 		return true;
+	/* Where there is such a response, Intel's ANY_SNOOP includes it. */
+	if (bpmu_same(word, "ANY_SNOOP"))
+		choose(choice, "SPL_HIT");
 	for (size_t i = 0; i < ARRAY_SIZE(respellings); i++) {
 		const char *rest = bpmu_after(word, respellings[i].intel);
 
@@ -193,10 +201,9 @@ static int choose_masks(struct choice *choice)
 			if (!choose_word(choice, request->masks[i]))
 				return refuse_word(choice, request->masks[i]);
 
-	if ((terms->lone & BIT(T_EDGE)) && choose(choice, "E"))
-		terms->lone &= ~BIT(T_EDGE);
-	if ((terms->lone & BIT(T_INVERT)) && choose(choice, "I"))
-		terms->lone &= ~BIT(T_INVERT);
+	for (enum bpmu_term term = T_EDGE; term <= T_INVERT; term++)
+		if (terms->lone[term] && choose(choice, terms->lone[term]))
+			terms->lone[term] = NULL;
 	if (choice->nr_masks || choice->has_number || choice->row.same_as)
 		return 0;
 
@@ -300,6 +307,9 @@ static int refuse_masks(const struct choice *choice, int code)
 				   "set LIBPFM_ENCODE_INACTIVE=1 in the environment",
 				   "the program has started libpfm4 without its table %s",
 				   choice->table.name);
+	if (!choice->row.nr_masks && !choice->has_number)
+		return bpmu_refuse(request, EOPNOTSUPP, NULL,
+				   "only other models of its family have %s", event);
 	list_masks(&choice->row, NULL, remedy, sizeof(remedy));
 	if (choice->has_number)
 		return bpmu_refuse(request, EINVAL, choice->row.nr_masks ? remedy : NULL,
@@ -347,6 +357,18 @@ static int encode_choice(struct choice *choice)
 	return ret ? refuse_masks(choice, ret) : 0;
 }
 
+/* Intel's name for the response SPL_HIT means it alone, where libpfm4 adds every snoop result. */
+static void drop_default_snoops(const struct bpmu_request *request, struct bpmu_found *found)
+{
+	if (!bpmu_same(request->head, "OFFCORE_RESPONSE") || !request->nr_masks ||
+	    !bpmu_same(request->masks[request->nr_masks - 1], "SPL_HIT") ||
+	    bpmu_given(&found->terms, T_EXTRA))
+		return;
+	found->code.extra[0] &= ~OFFCORE_SNOOPS;
+	found->terms.value[T_EXTRA] = found->code.extra[0];
+	snprintf(found->name, sizeof(found->name), "r%llx", found->code.config);
+}
+
 static bool find_row(struct choice *choice)
 {
 	const char *head = choice->request->head;
@@ -381,5 +403,7 @@ int bpmu_named_find(const struct bpmu_request *request, unsigned int type, struc
 		found->unit = bpmu_p4_unit_of(choice.row.name);
 	ret = choose_masks(&choice) ?: encode_choice(&choice);
 	bpmu_row_unload(&choice.row);
+	if (!ret)
+		drop_default_snoops(request, found);
 	return ret;
 }

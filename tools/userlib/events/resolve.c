@@ -6,6 +6,7 @@
 
 #include "internal.h"
 
+#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
 #define NO_PMU_REMEDY \
 	"in a virtual machine, turn on the virtual PMU; software events such as task-clock need none"
 
@@ -31,10 +32,15 @@ static void offer_generic(struct bpmu_nearest *nearest)
 static void offer_table(struct bpmu_nearest *nearest, const struct bpmu_table *table)
 {
 	struct bpmu_row row = { 0 };
+	size_t length = strlen(nearest->typed);
+	bool could_be_mask = length > 3 && strspn(nearest->typed, NAME_CHARACTERS) == length;
 	char joined[2 * MAX_WORD];
 
 	while (bpmu_table_next(table, &row)) {
 		bpmu_nearest_offer(nearest, NULL, row.name);
+		/* Reading an event's masks takes libpfm4 time in the square of their number. */
+		if (!could_be_mask || bpmu_is_offcore_name(row.name))
+			continue;
 		if (bpmu_row_load(&row))
 			return;
 		for (unsigned int i = 0; i < row.nr_masks; i++) {

@@ -190,8 +190,8 @@ int bpmu_term_add(struct bpmu_request *request, const char *key, const char *val
 	if (value)
 		return add_value(request, term, value);
 
-	if (bpmu_among(key, "e i")) {
-		request->terms.lone |= BIT(term);
+	if ((term == T_EDGE || term == T_INVERT) && !request->in_slashes) {
+		request->terms.lone[term] = key;
 		return 0;
 	}
 	if (term == T_CMASK)
