@@ -191,8 +191,9 @@ TEST(constrained_amd_events_count_where_perf_puts_them)
 {
 	NEED_MODELLED_PMU();
 	SKIP_UNLESS(is_amd(), "needs an AMD model");
-	/* Family 15h has it on counter 3 alone, and Zen on a merged pair. */
-	EXPECT_EQ(encoding_rate(0xff03, 0) * INSNS, COUNT(RAW(0xff03), USER_ONLY));
+	/* On Zen, a merged pair. Debian's kernels lose family 15h's rules: see docs/emulator.md. */
+	if (!lab_cpu_is("piledriver"))
+		EXPECT_EQ(encoding_rate(0xff03, 0) * INSNS, COUNT(RAW(0xff03), USER_ONLY));
 	if (lab_cpu_is("barcelona"))
 		EXPECT_EQ(encoding_rate(0x07e0, 0) * INSNS, COUNT(RAW(0x07e0), USER_ONLY));
 	EXPECT_EQ(0, COUNT(HARDWARE(INSTRUCTIONS), USER_ONLY, .exclude_host = 1));

@@ -75,6 +75,14 @@ TEST_F(msr, a_merged_pair_carries_into_the_odd_counter)
 	EXPECT_EQ(6, msr_read(AMD_COUNTER(0)) >> 48);
 }
 
+TEST_F(msr, family_15h_counts_event_3_on_counter_3)
+{
+	NEED_MODEL("piledriver");
+	WRITE(0xc0010206, IN_USER_MODE | 0xff03);
+	EXPECT_EQ(1000 * encoding_rate(0xff03, 0), per_thousand(0xc0010207));
+	EXPECT_EQ(1000 * encoding_rate(0xff03, 0), per_thousand(AMD_COUNTER(3)));
+}
+
 TEST_F(msr, instr_completed_counts_only_through_cru_escr2)
 {
 	NEED_MODEL("prescott");
