@@ -5,7 +5,8 @@ barepmu-sources := $(wildcard $(src)/kmod/*.c $(src)/kmod/pmu/*.c $(src)/rules/*
 obj-m := barepmu.o
 barepmu-y := $(sort $(patsubst $(src)/%.c,%.o,$(barepmu-sources)))
 
-ccflags-y := -I$(src)/uapi -I$(src)/kmod -include $(obj)/probes.h -include $(src)/kmod/compat.h
+ccflags-y := -I$(src)/uapi -I$(src)/kmod -I$(src)/rules -I$(src)
+ccflags-y += -include $(obj)/probes.h -include $(src)/kmod/compat.h
 ccflags-y += -DBAREPMU_VERSION='"$(shell cat $(src)/VERSION)"'
 
 # Stable kernels backport interface changes, so a version number says little. probes.h defines

@@ -13,6 +13,7 @@ say = $(if $(V),,@printf '  %-7s %s\n' $(1) $@;) mkdir -p $(@D);
 
 include mk/user.mk
 include mk/module.mk
+include mk/lab.mk
 include mk/selftests.mk
 
 all: user module

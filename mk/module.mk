@@ -33,7 +33,8 @@ endif
 
 # kbuild takes a second to find that it has nothing to do, which every lab run would pay.
 $(lab_kernels:%=build/kmod/%/barepmu.ko): build/kmod/%/barepmu.ko: \
-		$(module_sources) $(wildcard kmod kmod/*/) $$(shell tools/lab/kernel --path $$*)/release
+		$(module_sources) kmod kmod/pmu kmod/probes rules \
+		$$(shell tools/lab/kernel --path $$*)/release
 	@$(link_sources)
 	+@tools/lab/kbuild $* $(abspath $(@D)) $(kbuild_args)
 	@touch $@
@@ -43,7 +44,7 @@ $(lab_kernels:%=build/kmod/%/barepmu.ko): build/kmod/%/barepmu.ko: \
 
 .PRECIOUS: %/release
 
-module: $(if $(wildcard kmod/*.c),$(module))
+module: $(module)
 ifeq ($(KDIR)$(KERNEL),)
 	@echo "The running kernel has no headers here, so $(module) is for the lab's kernel."
 	@echo "To build for this machine, install linux-headers-$$(uname -r) or set KDIR."

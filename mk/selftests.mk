@@ -5,7 +5,7 @@ FUZZ_CC ?= clang
 sanitizers := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 harness := build/kselftest/kselftest_harness.h
-test_flags := -isystem $(dir $(harness)) -Iselftests/lib -Iselftests -I.
+test_flags := -isystem $(dir $(harness)) -Iselftests/lib -Iselftests
 # Kernel sources that are built on the host find stand-ins for kernel headers here.
 host_flags := $(test_flags) -Iselftests/host/include -Ikmod
 
@@ -17,9 +17,11 @@ extra_objects = $(call objects,$(1),$(wildcard \
 
 compat_tests := $(call programs,guest/*_32.c)
 guest_tests := $(filter-out $(compat_tests),$(call programs,guest/*.c))
+host_benches := $(call programs,bench/*/*.c)
 emulator_tests := $(call programs,emulator/*.c)
 workload_libs := $(addsuffix .so,$(call programs,workloads/lib*.c))
-workloads := $(filter-out $(workload_libs:.so=),$(call programs,workloads/*.c))
+freestanding := $(call programs,workloads/static_*.c)
+workloads := $(filter-out $(workload_libs:.so=) $(freestanding),$(call programs,workloads/*.c))
 host_tests := $(call programs,host/*.c)
 host_cxx_tests := $(call programs,host/*.cc)
 fuzzers := $(call programs,fuzz/*.c)
@@ -27,9 +29,9 @@ bench_sources := $(wildcard selftests/bench/*.c)
 bench := $(if $(bench_sources),build/bin/barepmu-bench)
 test_lib := build/selftests/libselftests.a
 
-workloads: $(workloads) $(workload_libs)
+workloads: $(workloads) $(workload_libs) $(freestanding)
 selftests: user workloads $(compat_tests) $(guest_tests) $(emulator_tests) $(host_tests) \
-	   $(host_cxx_tests) $(fuzzers) $(bench)
+	   $(host_cxx_tests) $(fuzzers) $(bench) $(host_benches)
 
 $(harness):
 	$(call say,COPY) source=$$(tools/lab/linux-source) && \
@@ -38,11 +40,12 @@ $(harness):
 build/obj/plain/selftests/%.o: local_flags = $(test_flags)
 build/obj/plain/selftests/workloads/%.o: local_flags = $(test_flags) -g -fPIC \
 	-fno-semantic-interposition -fno-omit-frame-pointer -fno-optimize-sibling-calls
+build/obj/plain/selftests/workloads/static_%.o: local_flags = $(test_flags) -g -fno-stack-protector
 build/obj/compat/%.o: local_flags = $(test_flags) -m32
 build/obj/sanitized/%.o: local_flags = $(host_flags) $(sanitizers)
 build/obj/fuzz/%.o: local_flags = $(host_flags) $(sanitizers) -fsanitize=fuzzer-no-link
 
-$(call objects,plain,$(wildcard $(patsubst %,selftests/%/*.c,lib guest emulator))): | $(harness)
+$(call objects,plain,$(wildcard selftests/*/*.c)): | $(harness)
 
 build/obj/compat/%.o: %.c VERSION | $(harness)
 	$(call say,CC) $(CC) $(compile)
@@ -69,8 +72,8 @@ build/obj/sanitized/libbarepmu.a build/obj/fuzz/libbarepmu.a: build/obj/%/libbar
 		$$(call objects,$$*,$(lib_sources))
 	$(call say,AR) $(archive)
 
-$(guest_tests): build/%: build/obj/plain/%.o $$(call extra_objects,plain,$$*) $(test_lib) \
-		$(static_lib)
+$(guest_tests) $(host_benches): build/%: build/obj/plain/%.o \
+		$$(call extra_objects,plain,$$*) $(test_lib) $(static_lib)
 	$(call say,LD) $(CC) $(link) $(cli_libs)
 
 $(emulator_tests): build/%: build/obj/plain/%.o $$(call extra_objects,plain,$$*) $(test_lib)
@@ -81,6 +84,9 @@ $(compat_tests): build/%: build/obj/compat/%.o $$(call extra_objects,compat,$$*)
 
 $(workloads): build/%: build/obj/plain/%.o $$(call extra_objects,plain,$$*) $(static_lib)
 	$(call say,LD) $(CC) $(link) $(lib_libs) -lm
+
+$(freestanding): build/%: build/obj/plain/%.o
+	$(call say,LD) $(CC) -static -nostdlib -o $@ $<
 
 $(workload_libs): build/%.so: build/obj/plain/%.o
 	$(call say,LD) $(CC) -shared $(link)

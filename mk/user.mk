@@ -6,7 +6,7 @@ CXXFLAGS ?= -O2 -g
 
 # What the sources need, whatever the caller puts in CFLAGS.
 source_flags = -Wall -Wextra -D_GNU_SOURCE -DBAREPMU_VERSION='"$(BAREPMU_VERSION)"' \
-	       -Itools/userlib/include -Iuapi $(local_flags)
+	       -Itools/userlib/include -Iuapi -Irules -I. $(local_flags)
 compile = -std=gnu11 $(source_flags) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 link = $(CFLAGS) $(LDFLAGS) -pthread -Wl,--as-needed -o $@ $(filter %.o,$^) $(filter %.a,$^)
 archive = rm -f $@ && $(AR) rcs $@ $(filter %.o,$^)
@@ -21,16 +21,14 @@ cli_libs := $(lib_libs) -ljson-c -ldw -lelf -lm
 soname := libbarepmu.so.1
 
 static_lib := build/lib/libbarepmu.a
-shared_lib := $(if $(wildcard tools/userlib/libbarepmu.map),build/lib/libbarepmu.so)
-cli := $(if $(wildcard tools/cli/main.c),build/bin/barepmu)
+shared_lib := build/lib/libbarepmu.so
+cli := build/bin/barepmu
 examples := $(patsubst %.c,build/%,$(wildcard examples/*.c))
 
 user: $(static_lib) $(shared_lib) $(cli) $(examples)
-cli: $(cli)
 examples: $(examples)
 
-build/obj/plain/tools/userlib/%.o: local_flags = -fPIC -fno-semantic-interposition
-build/obj/plain/rules/%.o: local_flags = -fPIC -fno-semantic-interposition
+$(call objects,plain,$(lib_sources)): local_flags = -fPIC -fno-semantic-interposition
 
 build/obj/plain/%.o: %.c VERSION
 	$(call say,CC) $(CC) $(compile)
@@ -52,4 +50,4 @@ build/bin/barepmu: $(call objects,plain,$(cli_sources)) $(static_lib)
 $(examples): build/%: build/obj/plain/%.o $(static_lib)
 	$(call say,LD) $(CC) $(link) $(lib_libs)
 
-.PHONY: user cli examples
+.PHONY: user examples
