@@ -159,7 +159,7 @@ static const struct bpmu_intel_extra skylake_extras[] = {
 /* Ice Lake and later big cores */
 
 static const struct bpmu_intel_rule sunny_cove_rules[] = {
-	CODE(0x01c0, 0, RULE_FIXED_0), CODE(0x01c6, ANY, ALONE), CODE(0x01cd, ANY, ALONE | PEBS),
+	EXACTLY(0x01c0, 0, RULE_FIXED_0), CODE(0x01c6, ANY, ALONE), CODE(0x01cd, ANY, ALONE | PEBS),
 	EVENTS(0x0b, 0x1e, ANY, 0), EVENT(0x2e, ANY, 0), EVENT(0x3c, ANY, 0),
 	EVENTS(0x57, 0x5f, ANY, 0), EVENTS(0x8c, 0xa2, ANY, 0), MATCH(0x00a3, 0xeb00, ANY, 0),
 	EVENTS(0xa4, 0xa7, ANY, 0), EVENTS(0xb1, 0xb6, ANY, 0), EVENTS(0xbe, 0xcf, ANY, 0),
