@@ -24,9 +24,6 @@
 #define EVENT_FLOPS 0x003 /* on Zen, it can add more in a cycle than one counter takes */
 #define EVENT_MERGE 0xfff
 
-/* Freeze on overflow, which the model lacks along with branch records, has a status bit. */
-#define STATUS_BRANCHES_FROZEN BIT_ULL(58)
-
 static unsigned int event_of(uint64_t select)
 {
 	return extract64(select, 32, 4) << 8 | extract64(select, 0, 8);
@@ -90,12 +87,13 @@ static bool write_global(struct pmu *pmu, uint32_t msr, uint64_t value)
 
 	if (msr == GLOBAL_CONTROL)
 		return store_valid(&regs->global_control, value, pmu->chip->general);
-	if (msr == GLOBAL_STATUS || (value & ~(pmu->chip->general | STATUS_BRANCHES_FROZEN)))
-		return false;
+	/* Reserved bits are harmless here: Linux clears the status by writing all ones. */
 	if (msr == GLOBAL_STATUS_CLEAR)
 		regs->global_status &= ~value;
-	else
+	else if (msr == GLOBAL_STATUS_SET && !(value & ~(uint64_t)pmu->chip->general))
 		regs->global_status |= value;
+	else
+		return false;
 	return true;
 }
 
