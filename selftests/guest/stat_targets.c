@@ -11,6 +11,7 @@
 
 #include "cli/tool.h"
 #include "harness.h"
+#include "neighbours.h"
 
 #define WORKERS 3
 #define WORK (MILLION + 3)
@@ -241,6 +242,23 @@ TEST(an_event_that_needs_its_core_alone_comes_with_the_remedy)
 	ASSERT_EQ(0, pin_thread(0, nth_cpu(0)));
 	EXPECT_EQ(2, number(stat_json("--passes -e inst_retired.prec_dist,cycles,branches true"),
 			    "passes"));
+}
+
+TEST(interference_gives_an_error_and_no_numbers)
+{
+	struct tool run;
+	int perf;
+
+	NEED_DISRUPT();
+	SKIP_UNLESS(raw_info().features & BAREPMU_FEATURE_UNGUARDED, "perf is kept off this PMU");
+	run = tool_start("stat -e instructions,branches -C %d", nth_cpu(0));
+	ASSERT_TRUE(tool_await_counting(&run));
+	perf = perf_open_instructions();
+	EXPECT_GE(perf, 0);
+	perf_counted_spin(perf, MILLION);
+	close(perf);
+	kill(run.pid, SIGINT);
+	EXPECT_REFUSAL(tool_finish(run), 1, "something else wrote to the counters");
 }
 
 TEST_HARNESS_MAIN
