@@ -10,8 +10,7 @@ if ! in_lab; then
 	tap_done
 fi
 
-module=$BAREPMU_LAB_MODULE
-modules=/lib/modules/$(uname -r)
+module=/tmp/barepmu.ko
 watchdog=/proc/sys/kernel/nmi_watchdog
 device_before=$(stat -c %g:%a /dev/barepmu)
 
@@ -27,7 +26,9 @@ state() {
 		"files=$(find /etc /var -type f -path '*barepmu*' | wc -l)"
 }
 
-mkdir -p /var/lib "$modules"
+mkdir -p /var/lib
+mv "$BAREPMU_LAB_MODULE" $module
+depmod
 echo 'alice:x:64003:64003::/:/bin/sh' >>/etc/passwd
 echo 'alice:x:64003:' >>/etc/group
 cp /etc/group /tmp/group.lab
@@ -46,9 +47,9 @@ tap_contains "and gives the remedy" "sudo barepmu setup" "$said"
 
 run su alice -c "PATH=$PATH barepmu setup"
 tap_contains "setup needs root" "1: barepmu: setup changes the system" "$said"
-run barepmu setup --module "$module" --user nobody-here
+run barepmu setup --module $module --user nobody-here
 tap_contains "an unknown user is refused" "1: barepmu: there is no user" "$said"
-run barepmu setup --module "$module" --persist
+run barepmu setup --module $module --persist
 tap_contains "--persist needs an installed module" "needs the module where modprobe" "$said"
 run barepmu setup
 tap_contains "a module that is not installed is named" "--module FILE" "$said"
@@ -58,7 +59,7 @@ run barepmu setup --undo --persist
 tap_contains "--undo stands alone" "2: barepmu: --undo" "$said"
 tap_equal "refusals change nothing" "$untouched" "$(state)"
 
-run barepmu setup --module "$module"
+run barepmu setup --module $module
 tap_contains "setup loads a module file" "0: loaded the module" "$said"
 tap_contains "and says what it did to the watchdog" "turned the NMI watchdog off" "$said"
 tap_check "then root can count" barepmu stat -e instructions true
@@ -69,8 +70,8 @@ tap_contains "--undo waits for those who count" "is counting, so nothing was und
 tap_check "--undo succeeds" barepmu setup --undo
 tap_equal "and restores the machine" "$untouched" "$(state)"
 
-cp "$module" "$modules/barepmu.ko"
-depmod 2>/dev/null
+cp $module "$BAREPMU_LAB_MODULE"
+depmod
 tap_check "setup --user --persist succeeds" barepmu setup --user alice --persist
 prepared="module=1 watchdog=0 members=+alice files=4"
 tap_equal "and prepares the machine" "$prepared" "$(state)"
@@ -82,7 +83,7 @@ tap_equal "and changes nothing" "$prepared" "$(state)"
 tap_check "--undo takes back both runs" barepmu setup --undo
 tap_equal "and leaves nothing behind" "$untouched" "$(state)"
 
-insmod "$module"
+insmod $module
 barepmu setup --persist >/dev/null
 echo 'kernel.panic = 5' >>/etc/sysctl.d/90-barepmu.conf
 run barepmu setup --undo
@@ -91,7 +92,7 @@ tap_equal "--undo keeps an edited file, and a module that setup did not load" \
 run barepmu setup --undo
 tap_contains "then there is nothing to undo" "0: setup has changed nothing" "$said"
 
-rm /etc/sysctl.d/90-barepmu.conf "$modules/barepmu.ko"
+rm /etc/sysctl.d/90-barepmu.conf $module
 mv /tmp/group.lab /etc/group
 echo 0 >$watchdog
 chgrp "${device_before%:*}" /dev/barepmu
