@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # barepmu setup, and the tool without its module. It rewrites /etc, so it runs only in the lab,
-# where it needs modprobe, groupadd, groupdel and gpasswd.
+# where it needs groupadd, groupdel and gpasswd.
 # shellcheck source=../lib/tap.sh
 . "$(dirname "$0")/../lib/tap.sh"
 
@@ -29,8 +29,6 @@ state() {
 mkdir -p /var/lib
 mv "$BAREPMU_LAB_MODULE" $module
 depmod
-echo 'alice:x:64003:64003::/:/bin/sh' >>/etc/passwd
-echo 'alice:x:64003:' >>/etc/group
 cp /etc/group /tmp/group.lab
 sed -i '/^barepmu:/d' /etc/group
 rmmod barepmu
@@ -45,7 +43,7 @@ run barepmu doctor
 tap_equal "doctor fails without the module" 1 "${said%%:*}"
 tap_contains "and gives the remedy" "sudo barepmu setup" "$said"
 
-run su alice -c "PATH=$PATH barepmu setup"
+run su outsider -c "PATH=$PATH barepmu setup"
 tap_contains "setup needs root" "1: barepmu: setup changes the system" "$said"
 run barepmu setup --module $module --user nobody-here
 tap_contains "an unknown user is refused" "1: barepmu: there is no user" "$said"
@@ -63,7 +61,7 @@ run barepmu setup --module $module
 tap_contains "setup loads a module file" "0: loaded the module" "$said"
 tap_contains "and says what it did to the watchdog" "turned the NMI watchdog off" "$said"
 tap_check "then root can count" barepmu stat -e instructions true
-run su alice -c "PATH=$PATH barepmu stat true"
+run su outsider -c "PATH=$PATH barepmu stat true"
 tap_contains "but a user cannot" "setup --user" "$said"
 run barepmu stat -e instructions barepmu setup --undo
 tap_contains "--undo waits for those who count" "is counting, so nothing was undone" "$said"
@@ -72,15 +70,20 @@ tap_equal "and restores the machine" "$untouched" "$(state)"
 
 cp $module "$BAREPMU_LAB_MODULE"
 depmod
-tap_check "setup --user --persist succeeds" barepmu setup --user alice --persist
-prepared="module=1 watchdog=0 members=+alice files=4"
+tap_check "setup loads the installed module" barepmu setup
+# The lab's stand-in for udev knows only the number of the lab's own group.
+until [ ! -e /dev/barepmu ] || [ "$(stat -c %g:%a /dev/barepmu)" = "$device_before" ]; do
+	sleep 1
+done
+tap_check "setup --user --persist succeeds" barepmu setup --user outsider --persist
+prepared="module=1 watchdog=0 members=+outsider files=4"
 tap_equal "and prepares the machine" "$prepared" "$(state)"
-tap_check "the user can count" su alice -c "PATH=$PATH barepmu stat -e instructions true"
+tap_check "the user can count" su outsider -c "PATH=$PATH barepmu stat -e instructions true"
 tap_equal "the module loads at boot" barepmu "$(cat /etc/modules-load.d/barepmu.conf)"
-run barepmu setup --user alice --persist
-tap_contains "a second run finds it done" "0: the module is already loaded" "$said"
+run barepmu setup --user outsider --persist
+tap_contains "another run finds it done" "0: the module is already loaded" "$said"
 tap_equal "and changes nothing" "$prepared" "$(state)"
-tap_check "--undo takes back both runs" barepmu setup --undo
+tap_check "--undo takes back every run" barepmu setup --undo
 tap_equal "and leaves nothing behind" "$untouched" "$(state)"
 
 insmod $module
@@ -95,6 +98,4 @@ tap_contains "then there is nothing to undo" "0: setup has changed nothing" "$sa
 rm /etc/sysctl.d/90-barepmu.conf $module
 mv /tmp/group.lab /etc/group
 echo 0 >$watchdog
-chgrp "${device_before%:*}" /dev/barepmu
-chmod "${device_before#*:}" /dev/barepmu
 tap_done

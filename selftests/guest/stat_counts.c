@@ -6,8 +6,8 @@
 #include "cli/tool.h"
 #include "harness.h"
 
-/* Of static_loop without arguments. */
-#define LOOP_BRANCHES (MILLION / 2 - 3)
+/* Of static_loop without arguments; its system call is one. */
+#define LOOP_BRANCHES (MILLION / 2 - 2)
 
 TEST(a_command_is_counted_from_its_first_instruction)
 {

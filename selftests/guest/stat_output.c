@@ -157,7 +157,8 @@ TEST(a_process_name_stays_text)
 	EXPECT_EQ(NULL, strpbrk(run.err, "\033\xff\x9b"));
 
 	run = tool_run("stat --csv --per-thread -e task-clock \"$NAME\"");
-	EXPECT_STREQ("'" HOSTILE_AS_TEXT, text(event(parse_csv(run.err, ','), 0), "comm"));
+	EXPECT_STREQ("'=1,\"\\x1b[2J\\x0a\xef\xbf\xbd\\xc2\\x9b",
+		     text(event(parse_csv(run.err, ','), 0), "comm"));
 
 	EXPECT_REFUSAL(tool_run("stat \"$NAME.missing\""), 127, HOSTILE_AS_TEXT);
 }

@@ -165,7 +165,7 @@ static bool can_set_up(const struct request *request, const struct journal *jour
 		cli_error("there is no user '%s'", request->user);
 		return false;
 	}
-	if (request->persist && !run_program((char *[]){ "modprobe", "-nq", MODULE, NULL }, true)) {
+	if (request->persist && !run_program((char *[]){ "modprobe", "-qD", MODULE, NULL }, true)) {
 		cli_error("--persist needs the module where modprobe finds it");
 		cli_hint("install it first: barepmu-dkms, or make install");
 		return false;

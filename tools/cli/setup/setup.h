@@ -41,7 +41,7 @@ extern const struct boot_file boot_files[];
 bool module_is_loaded(void);
 bool watchdog_is_on(void);
 bool is_member(const char *user);
-/* Runs a program from PATH, without a shell. If @quiet, only its absence gets a message. */
+/* Runs a program from PATH, without a shell. If @quiet, its output and failure go unseen. */
 bool run_program(char *const argv[], bool quiet);
 /* Writes @line and a newline; @mode is that of fopen(). */
 bool write_line(const char *path, const char *mode, const char *line);

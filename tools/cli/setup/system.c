@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The parts of the system that setup looks at and changes. */
 #include <errno.h>
+#include <fcntl.h>
 #include <grp.h>
 #include <spawn.h>
 #include <string.h>
@@ -45,11 +46,16 @@ bool is_member(const char *user)
 
 bool run_program(char *const argv[], bool quiet)
 {
+	posix_spawn_file_actions_t actions;
 	int err, status = 0;
 	pid_t pid;
 
 	fflush(stdout);
-	err = posix_spawnp(&pid, argv[0], NULL, NULL, argv, environ);
+	posix_spawn_file_actions_init(&actions);
+	if (quiet)
+		posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+	err = posix_spawnp(&pid, argv[0], &actions, NULL, argv, environ);
+	posix_spawn_file_actions_destroy(&actions);
 	if (!err && waitpid(pid, &status, 0) < 0)
 		err = errno;
 	if (err) {
