@@ -32,6 +32,9 @@ struct tool {
 /* The first does nothing, so what it costs is the scenario's own work. */
 extern const struct tool no_tool, barepmu_tool, perf_tool;
 
+/* Called once before barepmu_tool is used, since perf's side has no names to resolve. */
+void resolve_events(void);
+
 /* Instructions in the lab, time-stamp cycles on a real machine, or bytes. */
 struct cost {
 	double amount;

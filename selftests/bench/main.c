@@ -6,7 +6,9 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "bench.h"
 #include "lab.h"
@@ -60,6 +62,23 @@ static struct row {
 };
 
 static bool has_global_control;
+
+/* Each in a new process, since what a fork costs depends on what its process has done before. */
+static struct cost run_apart(const struct row *row, const struct tool *tool)
+{
+	struct cost *cost = shared_memory(sizeof(*cost)), result;
+	pid_t child = fork();
+
+	if (!child) {
+		*cost = row->scenario(tool, row->parameter);
+		_exit(0);
+	}
+	if (child < 0 || reap(child))
+		errx(EXIT_BROKEN, "could not measure \"%s\" with %s", row->title, tool->name);
+	result = *cost;
+	munmap(cost, sizeof(*cost));
+	return result;
+}
 
 static struct cost added(const struct row *row, int tool)
 {
@@ -174,11 +193,12 @@ int main(int argc, char **argv)
 	has_global_control = info.features & BAREPMU_FEATURE_GLOBAL_CONTROL;
 	if (pin_thread(0, nth_cpu(0)))
 		err(EXIT_BROKEN, "sched_setaffinity");
+	resolve_events();
 
 	for (int tool = 0; tool < NR_TOOLS; tool++) {
 		for (struct row *row = rows; row < rows + ARRAY_SIZE(rows); row++) {
 			if (row->chosen)
-				row->costs[tool] = row->scenario(tools[tool], row->parameter);
+				row->costs[tool] = run_apart(row, tools[tool]);
 		}
 	}
 

@@ -330,10 +330,25 @@ static int fork_step(struct trial *trial __attribute__((unused)))
 	return reap(child);
 }
 
-/* A batch spans several ticks, so that it pays its share of the freeing that RCU defers. */
+/*
+ * As under "stat", the process that forks has inherited the events but has no handle on them. A
+ * batch spans several ticks, so that it pays its share of the freeing that RCU defers.
+ */
 struct cost fork_and_exit(const struct tool *tool, unsigned int nr_events)
 {
-	return while_counting(tool, inherited(nr_events), fork_step, 64);
+	struct cost *cost = shared_memory(sizeof(*cost));
+	struct trial trial = begin(tool, inherited(nr_events));
+	pid_t child = fork_helper();
+
+	if (!child) {
+		tool->close(trial.set);
+		*cost = measure(fork_step, &trial, 32);
+		_exit(0);
+	}
+	if (reap(child))
+		exit(EXIT_BROKEN);
+	end(&trial);
+	return *cost;
 }
 
 struct crowd {

@@ -5,19 +5,18 @@
 
 #include "bench.h"
 
-/* Names are resolved once, since perf's side has none to resolve. */
-static const struct barepmu_events *first_events(unsigned int nr)
+/* By their number of events. */
+static struct barepmu_events *lists[BENCH_EVENTS + 1];
+
+void resolve_events(void)
 {
-	static struct barepmu_events *lists[BENCH_EVENTS + 1];
 	struct barepmu_error error;
 
-	if (!lists[BENCH_EVENTS])
-		lists[BENCH_EVENTS] = barepmu_events_parse(BENCH_EVENT_NAMES, NULL, 0, &error);
+	lists[BENCH_EVENTS] = barepmu_events_parse(BENCH_EVENT_NAMES, NULL, 0, &error);
 	if (!lists[BENCH_EVENTS])
 		errx(EXIT_BROKEN, "%s\n%s", error.message, error.remedy);
-	if (!lists[nr])
+	for (int nr = 1; nr < BENCH_EVENTS; nr++)
 		lists[nr] = barepmu_events_select(lists[BENCH_EVENTS], NULL, nr);
-	return lists[nr];
 }
 
 static void *open_set(const struct request *request)
@@ -30,7 +29,7 @@ static void *open_set(const struct request *request)
 	struct barepmu_error error;
 	struct barepmu *set;
 
-	set = barepmu_open_events(first_events(request->nr_events), &options, &error);
+	set = barepmu_open_events(lists[request->nr_events], &options, &error);
 	if (!set)
 		errx(EXIT_BROKEN, "%s\n%s", error.message, error.remedy);
 	return set;

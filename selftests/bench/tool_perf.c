@@ -92,7 +92,7 @@ static int stop(void *set)
 	return ioctl(((struct group *)set)->fds[0], PERF_EVENT_IOC_DISABLE, 0) ? -errno : 0;
 }
 
-static int read_group(void *set, uint64_t *values)
+static __attribute__((noinline)) int read_group(void *set, uint64_t *values)
 {
 	struct {
 		uint64_t nr, time_enabled, time_running, counts[BENCH_EVENTS];
@@ -112,7 +112,7 @@ static inline bool read_page(const volatile struct perf_event_mmap_page *page, u
 	do {
 		lock = page->lock;
 		index = page->index;
-		if (!index || !page->cap_user_rdpmc || page->time_enabled != page->time_running)
+		if (!index || page->time_enabled != page->time_running)
 			return false;
 		shift = 64 - page->pmc_width;
 		*count = page->offset + ((int64_t)(rdpmc(index - 1) << shift) >> shift);
@@ -124,7 +124,7 @@ static int read_pages(void *set, uint64_t *values)
 {
 	const struct group *group = set;
 
-	for (unsigned int i = 0; i < group->nr; i++) {
+	for (size_t i = group->nr; i--;) {
 		if (!read_page(group->pages[i], &values[i]))
 			return read_group(set, values);
 	}

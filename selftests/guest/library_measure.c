@@ -6,7 +6,7 @@
 #include "library.h"
 
 #define TRIES 50
-#define WORKERS 8
+#define CLONERS 8
 
 static struct barepmu_snapshot delta_around(CHECKS, const struct barepmu *set, unsigned long loop,
 					    unsigned int sleep)
@@ -300,7 +300,7 @@ static int open_files(void)
 	return nr;
 }
 
-struct worker {
+struct cloner {
 	pthread_t thread;
 	struct barepmu *set;
 	pthread_barrier_t *barrier;
@@ -310,45 +310,45 @@ struct worker {
 
 static void *count_in_clone(void *argument)
 {
-	struct worker *worker = argument;
-	struct barepmu *clone = barepmu_thread_clone(worker->set, NULL);
+	struct cloner *cloner = argument;
+	struct barepmu *clone = barepmu_thread_clone(cloner->set, NULL);
 
-	spin(worker->loop);
-	worker->count = count_of(clone);
+	spin(cloner->loop);
+	cloner->count = count_of(clone);
 	barepmu_close(clone);
-	if (clone == worker->set || barepmu_thread_clone(worker->set, NULL) != clone ||
+	if (clone == cloner->set || barepmu_thread_clone(cloner->set, NULL) != clone ||
 	    barepmu_thread_clone(clone, NULL) != clone || count_of(clone) == UINT64_MAX)
-		worker->count = 0;
-	if (worker->barrier) {
-		pthread_barrier_wait(worker->barrier);
-		pthread_barrier_wait(worker->barrier);
+		cloner->count = 0;
+	if (cloner->barrier) {
+		pthread_barrier_wait(cloner->barrier);
+		pthread_barrier_wait(cloner->barrier);
 	}
 	return NULL;
 }
 
-static void start_workers(CHECKS, struct worker *workers, struct barepmu *set,
+static void start_cloners(CHECKS, struct cloner *cloners, struct barepmu *set,
 			  pthread_barrier_t *barrier)
 {
-	for (int i = 0; i < WORKERS; i++) {
-		workers[i] =
-			(struct worker){ .set = set, .barrier = barrier, .loop = (i + 1) * LOOP };
-		ASSERT_EQ(0, pthread_create(&workers[i].thread, NULL, count_in_clone, &workers[i]));
+	for (int i = 0; i < CLONERS; i++) {
+		cloners[i] =
+			(struct cloner){ .set = set, .barrier = barrier, .loop = (i + 1) * LOOP };
+		ASSERT_EQ(0, pthread_create(&cloners[i].thread, NULL, count_in_clone, &cloners[i]));
 	}
 }
 
 TEST(each_thread_counts_itself_in_a_clone_that_ends_with_it)
 {
-	struct worker workers[WORKERS];
+	struct cloner cloners[CLONERS];
 	struct barepmu *set;
 	int files;
 
 	NEED_PMU();
 	set = must_open(_metadata, "instructions", NULL);
 	files = open_files();
-	start_workers(_metadata, workers, set, NULL);
-	for (int i = 0; i < WORKERS; i++) {
-		pthread_join(workers[i].thread, NULL);
-		EXPECT_BETWEEN(workers[i].loop, workers[i].loop + GLUE, workers[i].count);
+	start_cloners(_metadata, cloners, set, NULL);
+	for (int i = 0; i < CLONERS; i++) {
+		pthread_join(cloners[i].thread, NULL);
+		EXPECT_BETWEEN(cloners[i].loop, cloners[i].loop + GLUE, cloners[i].count);
 	}
 	EXPECT_EQ(files, open_files());
 
@@ -360,22 +360,22 @@ TEST(each_thread_counts_itself_in_a_clone_that_ends_with_it)
 
 TEST(closing_a_set_closes_the_clones_of_living_threads)
 {
-	struct worker workers[WORKERS];
+	struct cloner cloners[CLONERS];
 	pthread_barrier_t barrier;
 	int files = open_files();
 	struct barepmu *set;
 
 	NEED_PMU();
 	set = must_open(_metadata, "instructions", NULL);
-	pthread_barrier_init(&barrier, NULL, WORKERS + 1);
-	start_workers(_metadata, workers, set, &barrier);
+	pthread_barrier_init(&barrier, NULL, CLONERS + 1);
+	start_cloners(_metadata, cloners, set, &barrier);
 	pthread_barrier_wait(&barrier);
-	EXPECT_EQ(files + 1 + WORKERS, open_files());
+	EXPECT_EQ(files + 1 + CLONERS, open_files());
 	barepmu_close(set);
 	EXPECT_EQ(files, open_files());
 	pthread_barrier_wait(&barrier);
-	for (int i = 0; i < WORKERS; i++)
-		pthread_join(workers[i].thread, NULL);
+	for (int i = 0; i < CLONERS; i++)
+		pthread_join(cloners[i].thread, NULL);
 }
 
 static void *clone_then_fork(void *set)
