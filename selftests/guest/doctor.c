@@ -127,13 +127,14 @@ TEST(the_watchdog_is_named_by_doctor_and_by_stat)
 	EXPECT_HAS(stat.err, "sudo barepmu setup");
 }
 
-TEST(a_dead_pmu_is_found)
+TEST(a_dead_pmu_is_found_and_gives_no_numbers)
 {
 	struct json_object *report;
 
 	NEED_FAULT("dead-pmu");
 	report = expect_distrust(_metadata, tool_run("doctor --json"));
 	EXPECT_HAS(text(finding(report, "counters", "failed"), "message"), "is dead");
+	EXPECT_REFUSAL(tool_run("stat echo ran"), 1, "PMU is dead");
 }
 
 TEST(a_pmu_that_reads_zero_is_found_and_gives_no_numbers)

@@ -26,7 +26,6 @@ state() {
 		"files=$(find /etc /var -type f -path '*barepmu*' | wc -l)"
 }
 
-mkdir -p /var/lib
 mv "$BAREPMU_LAB_MODULE" $module
 depmod
 cp /etc/group /tmp/group.lab

@@ -2,7 +2,6 @@
 /* The record of what setup changed, so that --undo touches nothing else. */
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "setup.h"
@@ -38,7 +37,7 @@ static bool write_draft(const struct journal *journal)
 {
 	FILE *file;
 
-	mkdir(JOURNAL_DIRECTORY, 0755);
+	make_parents(JOURNAL);
 	file = fopen(DRAFT, "we");
 	if (!file)
 		return false;

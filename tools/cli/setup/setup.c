@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
-#include <libgen.h>
 #include <pwd.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -89,7 +88,7 @@ static bool stop_watchdog(struct journal *journal)
 		puts("the NMI watchdog is already off");
 		return true;
 	}
-	if (!write_line(WATCHDOG, "we", "0"))
+	if (!write_line(WATCHDOG, "0"))
 		return false;
 	puts("turned the NMI watchdog off, so hard lockups now go undetected");
 	return journal_add(journal, "watchdog");
@@ -141,19 +140,17 @@ static bool share_device(struct journal *journal)
 
 static bool write_boot_file(struct journal *journal, const struct boot_file *file)
 {
-	char *directory;
-
 	if (file->needs_group && !getgrnam(GROUP))
 		return true;
-	if (!access(file->path, F_OK)) {
+	if (!faccessat(AT_FDCWD, file->path, F_OK, AT_SYMLINK_NOFOLLOW)) {
 		printf("%s is already there, and is left as it is\n", file->path);
 		return true;
 	}
-	directory = cli_format("%s", file->path);
-	mkdir(dirname(directory), 0755);
-	free(directory);
-	if (!write_line(file->path, "wxe", file->line))
+	make_parents(file->path);
+	if (!write_line(file->path, file->line)) {
+		unlink(file->path);
 		return false;
+	}
 	printf("wrote %s, which %s at boot\n", file->path, file->effect);
 	return journal_add(journal, "file %s", file->path);
 }
@@ -240,6 +237,7 @@ int cmd_setup(int argc, char **argv)
 		return EXIT_FAILURE;
 	}
 
+	setvbuf(stdout, NULL, _IOLBF, 0);
 	umask(022);
 	done = journal_load(&journal) &&
 	       (request.undo ? setup_undo(&journal) : set_up(&request, &journal));

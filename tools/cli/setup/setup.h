@@ -43,8 +43,9 @@ bool watchdog_is_on(void);
 bool is_member(const char *user);
 /* Runs a program from PATH, without a shell. If @quiet, its output and failure go unseen. */
 bool run_program(char *const argv[], bool quiet);
-/* Writes @line and a newline; @mode is that of fopen(). */
-bool write_line(const char *path, const char *mode, const char *line);
+/* A failure shows when the file is written. */
+void make_parents(const char *path);
+bool write_line(const char *path, const char *line);
 
 /* undo.c */
 bool setup_undo(struct journal *journal);

@@ -5,6 +5,7 @@
 #include <grp.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -50,7 +51,6 @@ bool run_program(char *const argv[], bool quiet)
 	int err, status = 0;
 	pid_t pid;
 
-	fflush(stdout);
 	posix_spawn_file_actions_init(&actions);
 	if (quiet)
 		posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
@@ -67,9 +67,19 @@ bool run_program(char *const argv[], bool quiet)
 	return !err && !status;
 }
 
-bool write_line(const char *path, const char *mode, const char *line)
+void make_parents(const char *path)
 {
-	FILE *file = fopen(path, mode);
+	for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
+		char *parent = cli_format("%.*s", (int)(slash - path), path);
+
+		mkdir(parent, 0755);
+		free(parent);
+	}
+}
+
+bool write_line(const char *path, const char *line)
+{
+	FILE *file = fopen(path, "we");
 
 	if (file) {
 		fprintf(file, "%s\n", line);

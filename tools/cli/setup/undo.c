@@ -28,7 +28,7 @@ static bool undo_watchdog(void)
 {
 	if (watchdog_is_on())
 		return true;
-	if (!write_line(WATCHDOG, "we", "1"))
+	if (!write_line(WATCHDOG, "1"))
 		return false;
 	puts("turned the NMI watchdog on");
 	return true;

@@ -182,7 +182,7 @@ struct line results_line(const struct session *session, size_t index)
 	uint64_t missed = growth(cell->value.time_running, cell->value.time_enabled);
 
 	if (cell->runs) {
-		line.value.count = cell->value.count / cell->runs;
+		line.value.count = to_count((long double)cell->value.count / cell->runs);
 		line.value.time_running = howmany(cell->value.time_running, cell->runs);
 		line.value.time_enabled = line.value.time_running + howmany(missed, cell->runs);
 	}
