@@ -65,6 +65,16 @@ static size_t count_on_target(unsigned int skid)
 	return hits;
 }
 
+/* A switch just before the last event of a period costs one more: the least preload is 2. */
+static void expect_on_target(CHECKS, size_t due)
+{
+	size_t hits = count_on_target(!pebs_is_exact());
+
+	EXPECT_EQ(due, hits + count_on_target(!pebs_is_exact() + 1));
+	EXPECT_GE(hits + kept.detail.switches, due);
+	EXPECT_GE(hits, due * 9 / 10);
+}
+
 /* An emulated interrupt comes only at the loop's start, so any spread shows precision. */
 static void expect_spread(CHECKS, size_t event)
 {
@@ -95,7 +105,7 @@ TEST(pebs_samples_land_on_the_known_instruction)
 	NEED_LAB();
 	run_loop(_metadata, OPEN("instructions:upp", .period = PERIOD));
 	expect_whole_periods(_metadata, 0, PERIOD, 1);
-	EXPECT_EQ(INSTRUCTIONS / PERIOD, count_on_target(!exact));
+	expect_on_target(_metadata, INSTRUCTIONS / PERIOD);
 	for_each_kept(sample)
 		ASSERT_EQ(exact ? BAREPMU_RECORD_EXACT : 0, sample->header.flags);
 }
@@ -132,7 +142,7 @@ TEST(pebs_follows_its_thread_and_no_other)
 		harvest(_metadata, set);
 		barepmu_close(set);
 		expect_whole_periods(_metadata, 0, PERIOD, 1);
-		EXPECT_EQ(turns * LOOP_LENGTH / PERIOD, count_on_target(!pebs_is_exact()));
+		expect_on_target(_metadata, turns * LOOP_LENGTH / PERIOD);
 	} while (kept.detail.migrations < 4);
 	EXPECT_EQ(0, disturber_stop(disturber));
 }

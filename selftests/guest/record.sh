@@ -21,10 +21,10 @@ samples() {
 		awk -v name="$1" '$3 == name { n += $2 } END { print n + 0 }'
 }
 
-# share SYMBOL: in hundredths of a point.
+# The larger function's share of the two, in hundredths of a point.
 share() {
-	barepmu report --sort symbol 2>/dev/null |
-		awk -v name="$1" '$3 == name { n = $1 * 100 } END { printf "%d\n", n }'
+	barepmu report --sort symbol 2>/dev/null | awk '{ share[$3] = $1 + 0 } END {
+		printf "%d\n", 10000 / (1 + share["one_quarter"] / share["three_quarters"]) }'
 }
 
 # between NAME LEAST MOST SEEN
@@ -61,7 +61,7 @@ tap_contains 'stacks are folded' ';main;split;three_quarters ' "$(barepmu report
 
 cp perf.data earlier.data
 barepmu record -q -- "$hotspots" split 2>/dev/null
-between 'the default event and rate give 75%' 7300 7700 "$(share three_quarters)"
+between 'the default event and rate give 75%' 7300 7700 "$(share)"
 tap_check 'the earlier file is kept' cmp earlier.data perf.data.old
 
 record -q -e branches:u -o two.data -- "$hotspots" split

@@ -1,0 +1,76 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Files that barepmu record wrote in the lab, read here by stock perf and by barepmu report.
+# Arguments go to tools/lab/run, and should choose a CPU that has load latency.
+cd "$(dirname "$0")/../.." || exit
+# shellcheck source=../lib/tap.sh
+. selftests/lib/tap.sh
+
+out=$(mktemp -d)
+trap 'rm -rf "$out"' EXIT
+barepmu=$PWD/build/bin/barepmu
+workloads=build/selftests/workloads
+
+# shellcheck disable=SC2016
+tap_check 'the lab records' tools/lab/run "$@" --out "$out" --copy $workloads/hotspots \
+	--copy $workloads/libhotspot.so -- sh -ec '
+	record() { file=$1 && shift && barepmu record -q -o "/out/$file.data" "$@"; }
+	record split -e cycles:u -c 100003 -g -- ./hotspots split
+	record two -e instructions:u,branches:u -c 100003 -- ./hotspots split
+	record precise -e cycles:uppp -c 100003 -- ./hotspots split
+	record loads -e mem-loads:upp:ldlat=3 -c 1009 -- ./hotspots split
+	record late -e instructions:u -c 100003 -- ./hotspots late ./libhotspot.so
+	record children -e instructions:u -c 100003 -- ./hotspots children
+	record all -a -e instructions -c 100003 -- ./hotspots split
+	grep -e " _text$" -e " [tT] .*\(page_fault\|sched\)" /proc/kallsyms >/out/kallsyms
+	mkdir -p "/out/root$PWD" && cp hotspots libhotspot.so "/out/root$PWD"'
+((tap_failed == 0)) || tap_done
+cd "$out" || exit
+export HOME=$out
+
+# perf_rows FILE [OPTION]...: "share samples symbol" for each row.
+perf_rows() {
+	perf report -f -i "$1.data" --stdio -q -n --symfs root --no-children -g none --sort symbol \
+		"${@:2}" 2>>errors | awk '/%/ { print $1, $2, $4 }'
+}
+
+our_rows() {
+	"$barepmu" report "$1.data" --symfs root --sort symbol "${@:2}" 2>/dev/null |
+		awk '/%/ { print $1, $2, $3 }'
+}
+
+# both FILE SYMBOL FIELD LEAST MOST: the tools agree on the symbol's rows, and the first is in range.
+both() {
+	local ours
+
+	ours=$(our_rows "$1" | grep " $2$")
+	tap_equal "$1: perf agrees about $2" "$ours" "$(perf_rows "$1" | grep " $2$")"
+	tap_check "$1: $2 has $4 to $5" awk -v rows="$ours" -v n="$3" -v least="$4" -v most="$5" \
+		'BEGIN { split(rows, f); exit !(f[n] + 0 >= least && f[n] + 0 <= most) }'
+}
+
+for file in split two precise; do
+	both $file three_quarters 1 73 77
+	both $file one_quarter 1 23 27
+done
+both late in_late_library 1 73 77
+both children short_lived 2 180 200
+both all three_quarters 2 297 303
+
+script() {
+	perf script -f -i "$1.data" --symfs root "${@:2}" 2>>errors
+}
+
+tap_contains 'perf script shows the call chain' 'three_quarters split main' \
+	"$(script split -F ip,sym | awk '{ print $2 }' | xargs)"
+tap_equal 'perf script names both events' 'branches:u: instructions:u:' \
+	"$(script two -F event | sort -u | xargs)"
+tap_equal 'perf script shows load latencies' 100 "$(script loads -F weight | sort -u | xargs)"
+tap_contains 'perf knows the build id' "$(perf buildid-list -i "$(find root -name hotspots)")" \
+	"$(perf buildid-list -f -i split.data)"
+tap_equal 'perf had no complaint' '' "$(grep -v '^Failed to open \|^$' errors)"
+
+tap_contains 'perf has the kernel symbols' page_fault "$(perf_rows all --kallsyms kallsyms)"
+tap_contains 'so has barepmu report' page_fault "$(our_rows all --kallsyms kallsyms)"
+
+tap_done
