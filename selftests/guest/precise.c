@@ -353,19 +353,37 @@ static void expect_ibs(CHECKS, uint64_t due, bool with_data)
 	expect_spread(_metadata, 0);
 }
 
+#define MAX_SAMPLE_RATE "/proc/sys/kernel/perf_event_max_sample_rate"
+#define MAX_TIME_PERCENT "/proc/sys/kernel/perf_cpu_time_max_percent"
+
+/* The kernel lowers its limit when interrupts seem slow, as emulated ones do. */
+static void set_kernel_limit(CHECKS, int rate)
+{
+	ASSERT_EQ(0, write_file(MAX_TIME_PERCENT, "25"));
+	ASSERT_EQ(0, write_file(MAX_SAMPLE_RATE, "%d", rate));
+	ASSERT_EQ(0, write_file(MAX_TIME_PERCENT, "0"));
+}
+
+static void need_ibs(CHECKS)
+{
+	NEED_FEATURE(IBS);
+	if (in_lab())
+		set_kernel_limit(_metadata, 100000);
+}
+
 #define IBS_PERIOD 65536
 #define LOOP_CYCLES (2 * INSTRUCTIONS + TURNS)
 
 TEST(ibs_op_names_the_instruction_and_its_data)
 {
-	NEED_FEATURE(IBS);
+	need_ibs(_metadata);
 	run_loop(_metadata, OPEN("IBS_OP:u", .period = IBS_PERIOD));
 	expect_ibs(_metadata, LOOP_CYCLES / IBS_PERIOD, true);
 }
 
 TEST(ibs_fetch_names_the_instruction)
 {
-	NEED_FEATURE(IBS);
+	need_ibs(_metadata);
 	run_loop(_metadata, OPEN("ibs_fetch:u", .period = IBS_PERIOD));
 	expect_ibs(_metadata, INSTRUCTIONS / IBS_PERIOD, false);
 }
@@ -374,7 +392,7 @@ TEST(precise_cycles_mean_ibs_and_leave_the_counters_exact)
 {
 	struct barepmu *set;
 
-	NEED_FEATURE(IBS);
+	need_ibs(_metadata);
 	set = OPEN("cycles:up,instructions:u", .period = IBS_PERIOD);
 	ASSERT_EQ(0, counted_spin(barepmu_fd(set), INSTRUCTIONS));
 	harvest(_metadata, set);
@@ -392,15 +410,26 @@ TEST(ibs_is_inherited)
 {
 	struct barepmu *set;
 
-	NEED_FEATURE(IBS);
+	need_ibs(_metadata);
 	set = OPEN("ibs_op:u", .period = IBS_PERIOD, .flags = BAREPMU_SET_INHERIT);
 	EXPECT_GT(run_tree(_metadata, set), in_lab() ? LOOP_CYCLES / IBS_PERIOD : 10);
 	expect_spread(_metadata, 0);
 }
 
+TEST(ibs_throttling_by_the_kernel_is_reported)
+{
+	NEED_LAB();
+	need_ibs(_metadata);
+	set_kernel_limit(_metadata, 500);
+	run_loop(_metadata, OPEN("ibs_op:u", .period = IBS_PERIOD / 8));
+	set_kernel_limit(_metadata, 100000);
+	EXPECT_LT(kept.nr, LOOP_CYCLES / (IBS_PERIOD / 8));
+	EXPECT_GT(kept.detail.throttles, 0);
+}
+
 TEST(ibs_refusals_name_the_rule)
 {
-	NEED_FEATURE(IBS);
+	need_ibs(_metadata);
 	EXPECT_NOT_OPENED(PERIOD_TOO_SMALL, "ibs_op", "ibs_op:u", .period = 16);
 	EXPECT_NOT_OPENED(NEEDS_PERIOD, "ibs_fetch", "ibs_fetch:u", .period = 0);
 	ASSERT_EQ(0, drop_privileges(TEST_UID));

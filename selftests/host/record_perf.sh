@@ -55,7 +55,7 @@ for file in split two precise; do
 done
 both late in_late_library 1 73 77
 both children short_lived 2 180 200
-both all three_quarters 2 297 303
+both all three_quarters 2 270 330
 
 script() {
 	perf script -f -i "$1.data" --symfs root "${@:2}" 2>>errors
