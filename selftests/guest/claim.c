@@ -11,7 +11,7 @@
 #define MSR_INTEL_SELECT 0x186
 #define MSR_INTEL_FIXED_CONTROL 0x38d
 #define MSR_INTEL_GLOBAL_CONTROL 0x38f
-#define SELECT_ENABLE (1 << 22)
+#define MSR_INTEL_COUNTER 0xc1
 
 static int open_perf(CHECKS)
 {
@@ -209,7 +209,8 @@ TEST(interference_is_reported_until_reset)
 	ASSERT_EQ(0, pin_thread(0, nth_cpu(0)));
 	ASSERT_EQ(0, raw_own_one(&set, event));
 	ASSERT_EQ(0, raw_start(set.fd));
-	ASSERT_EQ(0, lab_write_msr(nth_cpu(0), MSR_INTEL_SELECT, SELECT_ENABLE | 0x1003c));
+	SKIP_UNLESS(set.page->bare_width > 31, "a counter without a bias may be cleared unseen");
+	ASSERT_EQ(0, lab_write_msr(nth_cpu(0), MSR_INTEL_COUNTER, 0));
 	for (int i = 0; i < 500 && !(set.page->status & BAREPMU_STATUS_INTERFERENCE); i++)
 		burn_ms(10);
 	EXPECT_TRUE(set.page->status & BAREPMU_STATUS_INTERFERENCE);

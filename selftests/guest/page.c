@@ -70,7 +70,7 @@ TEST(page_cannot_be_written)
 	struct raw_set set = own_instructions(_metadata);
 
 	EXPECT_EQ(MAP_FAILED, mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, set.fd, 0));
-	EXPECT_EQ(EPERM, errno);
+	EXPECT_EQ(EACCES, errno);
 	EXPECT_EQ(-1, mprotect((void *)set.page, 4096, PROT_READ | PROT_WRITE));
 	EXPECT_EQ(EACCES, errno);
 }
