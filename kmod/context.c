@@ -198,7 +198,7 @@ void bpmu_context_detach(struct bpmu_context *ctx)
 	if (t->task)
 		strscpy_pad(ctx->thread.comm, t->task->comm, sizeof(ctx->thread.comm));
 	if (ctx->page)
-		bpmu_publish(ctx, 0);
+		bpmu_publish(ctx, BAREPMU_STATUS_ENDED);
 	if (atomic_dec_and_test(&ctx->set->nr_attached))
 		irq_work_queue(&ctx->set->wake);
 }

@@ -28,56 +28,21 @@ static void change_members(struct bpmu_set *set, bpmu_fn *fn)
 	}
 }
 
-static noinline int change_many(struct bpmu_set *set, bpmu_fn *fn)
+int bpmu_set_start_or_stop(struct bpmu_set *set, bool start)
 {
+	struct bpmu_context *ctx;
 	int err = lock_set(set);
 
 	if (err)
 		return err;
-	change_members(set, fn);
+	for_each_member(ctx, set) {
+		bpmu_start_or_stop(ctx, start);
+		cond_resched();
+	}
 	mutex_unlock(&set->mutex);
-	return 0;
-}
-
-/* The first context outlives every call, so a set that has no other needs no mutex. */
-static int change_all(struct bpmu_set *set, bpmu_fn *fn)
-{
-	if (set->many)
-		return change_many(set, fn);
-	bpmu_change(set->first, fn, NULL);
-	return 0;
-}
-
-static void set_started(struct bpmu_context *ctx, bool started)
-{
-	ctx->started = started;
-	ctx->start_at_exec = false;
-	if (bpmu_multiplexed(ctx->set))
-		ctx->target->stale = true;
-}
-
-static void start(struct bpmu_context *ctx, void *unused)
-{
-	set_started(ctx, ctx->attached);
-}
-
-static void stop(struct bpmu_context *ctx, void *unused)
-{
-	set_started(ctx, false);
-}
-
-int bpmu_set_start(struct bpmu_set *set)
-{
-	return change_all(set, start);
-}
-
-int bpmu_set_stop(struct bpmu_set *set)
-{
-	int err = change_all(set, stop);
-
-	if (unlikely(set->maps))
+	if (!start && set->maps)
 		bpmu_maps_flush(set->maps);
-	return err;
+	return 0;
 }
 
 static void reset(struct bpmu_context *ctx, void *unused)
@@ -85,6 +50,7 @@ static void reset(struct bpmu_context *ctx, void *unused)
 	unsigned int i;
 
 	ctx->time_enabled = 0;
+	ctx->unpublished = true;
 	ctx->status &= ~BAREPMU_STATUS_INTERFERENCE;
 	for (i = 0; i < ctx->nr; i++) {
 		struct bpmu_count *count = &ctx->counts[i];
@@ -95,7 +61,7 @@ static void reset(struct bpmu_context *ctx, void *unused)
 		count->left = count->period;
 	}
 	if (ctx->page && !ctx->attached)
-		bpmu_publish(ctx, 0);
+		bpmu_publish(ctx, BAREPMU_STATUS_ENDED);
 }
 
 int bpmu_set_reset(struct bpmu_set *set)
@@ -118,25 +84,31 @@ static void rearrange(struct bpmu_context *ctx, void *unused)
 
 void bpmu_set_rearrange(struct bpmu_set *set)
 {
-	change_many(set, rearrange);
+	if (lock_set(set))
+		return;
+	change_members(set, rearrange);
+	mutex_unlock(&set->mutex);
+}
+
+static __always_inline void add_detail(const struct bpmu_context *ctx, struct barepmu_read *detail)
+{
+	detail->status |= ctx->status | (ctx->started ? BAREPMU_STATUS_STARTED : 0);
+	detail->switches += ctx->switches;
+	detail->migrations += ctx->migrations;
 }
 
 /* Add a context's counts to @values and @detail. It must be held, or detached. */
 void bpmu_context_sum(struct bpmu_context *ctx, struct barepmu_value *values,
 		      struct barepmu_read *detail)
 {
-	const struct bpmu_count *count = ctx->counts, *end = count + ctx->nr;
-	u64 time = ctx->time_enabled;
+	unsigned int i;
 
-	do {
-		values->count += count->value;
-		values->time_enabled += time;
-		values->time_running += time - count->missed;
-		values++;
-	} while (++count < end);
-	detail->status |= ctx->status | (ctx->started ? BAREPMU_STATUS_STARTED : 0);
-	detail->switches += ctx->switches;
-	detail->migrations += ctx->migrations;
+	for (i = 0; i < ctx->nr; i++) {
+		values[i].count += ctx->counts[i].value;
+		values[i].time_enabled += ctx->time_enabled;
+		values[i].time_running += ctx->time_enabled - ctx->counts[i].missed;
+	}
+	add_detail(ctx, detail);
 }
 
 struct sum {
@@ -152,6 +124,22 @@ static void add(struct bpmu_context *ctx, void *arg)
 	if (ctx->started)
 		bpmu_refresh(ctx->target);
 	bpmu_context_sum(ctx, sum->values, sum->detail);
+}
+
+static __always_inline void copy(struct bpmu_context *ctx, void *arg)
+{
+	const struct bpmu_count *count = ctx->counts, *end = count + ctx->nr;
+	struct sum *sum = arg;
+	struct barepmu_value *value = sum->values;
+	u64 time;
+
+	if (ctx->started)
+		bpmu_refresh(ctx->target);
+	time = ctx->time_enabled;
+	do
+		*value++ = (struct barepmu_value){ count->value, time, time - count->missed };
+	while (++count < end);
+	add_detail(ctx, sum->detail);
 }
 
 static noinline int add_many(struct bpmu_set *set, struct sum *sum)
@@ -173,7 +161,7 @@ static noinline int add_many(struct bpmu_set *set, struct sum *sum)
 	return 0;
 }
 
-/* @values and the results in @detail must be zero. */
+/* The results in @detail must be zero. */
 int bpmu_set_read(struct bpmu_set *set, struct barepmu_value *values, struct barepmu_read *detail)
 {
 	struct sum sum = { .values = values, .detail = detail };
@@ -184,7 +172,7 @@ int bpmu_set_read(struct bpmu_set *set, struct barepmu_value *values, struct bar
 	if (set->many && !(detail->flags & BAREPMU_READ_TARGET_ONLY))
 		err = add_many(set, &sum);
 	else
-		bpmu_hold(set->first, add, &sum);
+		bpmu_hold(set->first, copy, &sum);
 	if (ended)
 		detail->status |= BAREPMU_STATUS_ENDED;
 	detail->missed_threads = atomic_read(&set->missed_threads);
@@ -199,7 +187,7 @@ static void add_thread(struct bpmu_context *ctx, void *arg)
 	struct task_struct *task = ctx->target->task;
 	struct sum *sum = arg;
 
-	add(ctx, sum);
+	copy(ctx, sum);
 	*sum->thread = ctx->thread;
 	if (!ctx->attached)
 		sum->thread->flags = BAREPMU_THREAD_EXITED;

@@ -17,6 +17,7 @@
 #include <linux/rculist.h>
 #include <linux/refcount.h>
 #include <linux/sched.h>
+#include <linux/static_call.h>
 #include <linux/user-return-notifier.h>
 #include <linux/wait.h>
 #include <linux/workqueue.h>
@@ -92,6 +93,7 @@ struct bpmu_context {
 	bool attached;
 	bool started;
 	bool start_at_exec;
+	bool unpublished; /* the counts or times have changed since the page was written */
 	bool trusted; /* the owner had CAP_PERFMON */
 	u32 status; /* BAREPMU_STATUS_INTERFERENCE and _GUEST */
 	u64 counters; /* that it is on now */
@@ -100,6 +102,7 @@ struct bpmu_context {
 	u64 migrations;
 	struct barepmu_page *page; /* while it is mapped */
 	struct mm_struct *owner; /* only compared; NULL if the target is not the owner */
+	struct bpmu_context *next_owned;
 	u32 maps;
 	u32 owner_maps;
 	struct barepmu_thread thread;
@@ -116,11 +119,12 @@ struct bpmu_target {
 
 	/* These belong to whoever holds the target. */
 	struct list_head contexts;
+	struct bpmu_context *owned; /* those that have an owner, through next_owned */
 	int last_cpu;
 	bool stale; /* bpmu_arrange() has to run before the next restore */
 	bool hardware; /* some context has hardware events */
-	bool owned; /* some context has an owner */
-	bool rdpmc; /* some context has both */
+	bool rdpmc; /* one of those has an owner */
+	bool restless; /* a sampler could count during its own interrupt */
 	bool pebs; /* it is armed for some event */
 	bool rotating;
 	bool placed; /* some context was placed for it, not copied from its parent */
@@ -155,6 +159,7 @@ struct bpmu_set {
 	bool hardware;
 	bool sampling; /* by overflow */
 	bool privileged;
+	bool cascades;
 	bool split;
 	u32 needs;
 	u32 max_frames;
@@ -196,6 +201,7 @@ struct bpmu_set {
 	bool any_retired;
 
 	atomic_t nr_attached;
+	atomic_t signals; /* samples that have not been signalled yet */
 	atomic_t missed_threads;
 	atomic_t setuid_threads;
 	atomic64_t lost_records;
@@ -249,6 +255,12 @@ struct bpmu_scale {
 };
 
 extern struct bpmu_scale bpmu_scale;
+
+/* The back end's hottest hooks, without the cost of an indirect call. */
+DECLARE_STATIC_CALL(bpmu_enable, *bpmu_ops.enable);
+DECLARE_STATIC_CALL(bpmu_disable, *bpmu_ops.disable);
+DECLARE_STATIC_CALL(bpmu_write, *bpmu_ops.write);
+DECLARE_STATIC_CALL(bpmu_acknowledge, *bpmu_ops.acknowledge);
 
 /* Serialises the making and ending of sets. Taken before any other lock. */
 extern struct mutex bpmu_mutex;
@@ -318,8 +330,7 @@ void bpmu_contexts_end(struct bpmu_set *set);
 /* control.c */
 typedef void bpmu_fn(struct bpmu_context *ctx, void *arg);
 
-int bpmu_set_start(struct bpmu_set *set);
-int bpmu_set_stop(struct bpmu_set *set);
+int bpmu_set_start_or_stop(struct bpmu_set *set, bool start);
 int bpmu_set_reset(struct bpmu_set *set);
 void bpmu_set_rearrange(struct bpmu_set *set);
 void bpmu_context_sum(struct bpmu_context *ctx, struct barepmu_value *values,
@@ -332,14 +343,39 @@ int bpmu_set_threads(struct bpmu_set *set, struct barepmu_thread *threads,
 void bpmu_switch_in(struct bpmu_target *t);
 void bpmu_switch_out(struct bpmu_target *t, bool scheduling);
 void bpmu_refresh(struct bpmu_target *t);
-void bpmu_hold(struct bpmu_context *ctx, bpmu_fn *fn, void *arg);
+void bpmu_chase(struct bpmu_context *ctx, bpmu_fn *fn, void *arg, bool change);
 void bpmu_change(struct bpmu_context *ctx, bpmu_fn *fn, void *arg);
+void bpmu_start_or_stop(struct bpmu_context *ctx, bool start);
+void bpmu_reload_triggers(struct bpmu_cpu *cpu, struct bpmu_target *t);
 enum hrtimer_restart bpmu_tick(struct hrtimer *timer);
+
+/**
+ * bpmu_hold() - run a function while holding a context's target
+ * @ctx: the context, attached or not
+ * @fn: runs with interrupts off, on the target's CPU if it has one, while the counters run on
+ * @arg: for @fn
+ *
+ * Interrupts must be on, unless the target is the current thread.
+ */
+static __always_inline void bpmu_hold(struct bpmu_context *ctx, bpmu_fn *fn, void *arg)
+{
+	unsigned long flags;
+
+	local_irq_save(flags);
+	if (likely(READ_ONCE(ctx->target->cpu) == smp_processor_id())) {
+		fn(ctx, arg);
+		local_irq_restore(flags);
+	} else {
+		local_irq_restore(flags);
+		bpmu_chase(ctx, fn, arg, false);
+	}
+}
 
 /* page.c */
 void bpmu_user_return(struct user_return_notifier *notifier);
 void bpmu_owner_sync(struct bpmu_cpu *cpu, bool owned, bool rdpmc);
-void bpmu_publish(struct bpmu_context *ctx, u32 on_cpu);
+void bpmu_publish(struct bpmu_context *ctx, u32 status);
+void bpmu_publish_counts(struct bpmu_context *ctx);
 int bpmu_page_alloc(struct bpmu_set *set);
 int bpmu_page_mmap(struct bpmu_set *set, struct vm_area_struct *vma);
 void bpmu_disown(struct bpmu_context *ctx);

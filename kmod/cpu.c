@@ -12,6 +12,11 @@ struct bpmu_scale bpmu_scale __read_mostly;
 /* perf can use the PMU although we have claimed it. Changes only while there is no claim. */
 bool bpmu_unguarded __read_mostly;
 
+DEFINE_STATIC_CALL_NULL(bpmu_enable, *bpmu_ops.enable);
+DEFINE_STATIC_CALL_NULL(bpmu_disable, *bpmu_ops.disable);
+DEFINE_STATIC_CALL_NULL(bpmu_write, *bpmu_ops.write);
+DEFINE_STATIC_CALL_NULL(bpmu_acknowledge, *bpmu_ops.acknowledge);
+
 /* Changed under bpmu_mutex and the hotplug lock. */
 static bool claimed;
 static int hotplug_state;
@@ -243,6 +248,10 @@ int bpmu_cpus_init(void)
 	bpmu_pmu_probe();
 	cpus_read_unlock();
 	find_scale();
+	static_call_update(bpmu_enable, bpmu_ops.enable);
+	static_call_update(bpmu_disable, bpmu_ops.disable);
+	static_call_update(bpmu_write, bpmu_ops.write);
+	static_call_update(bpmu_acknowledge, bpmu_ops.acknowledge);
 
 	for_each_possible_cpu(id) {
 		struct bpmu_cpu *cpu = &per_cpu(bpmu_cpus, id);

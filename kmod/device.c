@@ -181,6 +181,25 @@ static noinline int configure(struct file *file, void __user *arg)
 	return err;
 }
 
+/* Three words at a time. For so few, copy_to_user() costs more than all the rest of a read. */
+static __always_inline int put_words(u64 __user *to, const u64 *from, size_t size)
+{
+	const u64 *end = (const void *)from + size;
+
+	if (!user_write_access_begin(to, size))
+		return -EFAULT;
+	for (; from < end; from += 3, to += 3) {
+		unsafe_put_user(from[0], &to[0], fault);
+		unsafe_put_user(from[1], &to[1], fault);
+		unsafe_put_user(from[2], &to[2], fault);
+	}
+	user_write_access_end();
+	return 0;
+fault:
+	user_write_access_end();
+	return -EFAULT;
+}
+
 static __always_inline int read_values(struct bpmu_set *set, void __user *to,
 				       struct barepmu_read *detail)
 {
@@ -194,28 +213,45 @@ static __always_inline int read_values(struct bpmu_set *set, void __user *to,
 		if (!values)
 			return -ENOMEM;
 	}
-	memset(values, 0, size);
-	err = bpmu_set_read(set, values, detail) ?: copy_out(to, values, size);
+	err = bpmu_set_read(set, values, detail) ?: put_words(to, (u64 *)values, size);
 	if (unlikely(values != stack))
 		kfree(values);
 	return err;
 }
 
-static noinline int read_set(struct bpmu_set *set, void __user *arg)
+static noinline int read_set(struct bpmu_set *set, struct barepmu_read __user *arg)
 {
-	struct barepmu_read detail;
+	const size_t results = offsetof(struct barepmu_read, nr_values);
+	struct barepmu_read detail = {};
 	int err;
 
-	err = copy_in(&detail, sizeof(detail), arg);
-	if (err)
-		return err;
+	if (!user_read_access_begin(arg, sizeof(*arg)))
+		return -EFAULT;
+	unsafe_get_user(detail.size, &arg->size, fault);
+	unsafe_get_user(detail.flags, &arg->flags, fault);
+	unsafe_get_user(detail.values, &arg->values, fault);
+	unsafe_get_user(detail.nr_values, &arg->nr_values, fault);
+	user_read_access_end();
+	if (unlikely(detail.size != sizeof(detail))) {
+		err = copy_in(&detail, sizeof(detail), arg);
+		if (err)
+			return err;
+		memset_startat(&detail, 0, status);
+	}
+
 	if (detail.flags & ~BAREPMU_READ_TARGET_ONLY)
 		return -EINVAL;
 	if (detail.nr_values < set->nr_events)
 		return -ENOSPC;
-	memset_startat(&detail, 0, status);
-	return read_values(set, u64_to_user_ptr(detail.values), &detail) ?:
-		       copy_out(arg, &detail, sizeof(detail));
+	err = read_values(set, u64_to_user_ptr(detail.values), &detail);
+	if (err)
+		return err;
+	BUILD_BUG_ON((sizeof(detail) - results) % (3 * sizeof(u64)));
+	return put_words((void __user *)arg + results, (void *)&detail + results,
+			 sizeof(detail) - results);
+fault:
+	user_read_access_end();
+	return -EFAULT;
 }
 
 static noinline int read_threads(struct bpmu_set *set, void __user *arg)
@@ -256,15 +292,29 @@ static noinline int read_threads(struct bpmu_set *set, void __user *arg)
 	return err ?: copy_out(arg, &request, sizeof(request));
 }
 
+static noinline long control(struct bpmu_set *set, unsigned int command, unsigned long arg)
+{
+	if (!set)
+		return -ENODEV;
+	if (arg)
+		return -EINVAL;
+	if (command == BAREPMU_IOC_RESET)
+		return bpmu_set_reset(set);
+	if (command != BAREPMU_IOC_DESTROY)
+		return bpmu_set_start_or_stop(set, command == BAREPMU_IOC_START);
+	bpmu_set_destroy(set);
+	return 0;
+}
+
 static long device_ioctl(struct file *file, unsigned int command, unsigned long arg)
 {
 	struct bpmu_set *set = set_of(file);
 
-	if (likely(set && !arg)) {
-		if (command == BAREPMU_IOC_START)
-			return bpmu_set_start(set);
-		if (command == BAREPMU_IOC_STOP)
-			return bpmu_set_stop(set);
+	/* The first context outlives every call, so a set that has no other needs no mutex. */
+	if ((command == BAREPMU_IOC_START || command == BAREPMU_IOC_STOP) &&
+	    likely(set && !arg && !set->many && !set->maps)) {
+		bpmu_start_or_stop(set->first, command == BAREPMU_IOC_START);
+		return 0;
 	}
 
 	switch (command) {
@@ -277,19 +327,10 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 	case BAREPMU_IOC_CONFIGURE:
 		return configure(file, (void __user *)arg);
 	case BAREPMU_IOC_START ... BAREPMU_IOC_DESTROY:
-		break;
+		return control(set, command, arg);
 	default:
 		return -ENOTTY;
 	}
-
-	if (!set)
-		return -ENODEV;
-	if (arg)
-		return -EINVAL;
-	if (command == BAREPMU_IOC_RESET)
-		return bpmu_set_reset(set);
-	bpmu_set_destroy(set);
-	return 0;
 }
 
 static ssize_t device_read(struct file *file, char __user *to, size_t room, loff_t *position)

@@ -30,7 +30,7 @@ struct bpmu_maps {
 	unsigned long busy; /* a bit for each request */
 	struct request requests[NR_REQUESTS];
 	/* Caches by process. A collision or a race only repeats a listing. */
-	u32 looks[1 << PROCESS_BITS];
+	u64 looks[1 << PROCESS_BITS];
 	u32 listings[1 << PROCESS_BITS];
 	/* The worker's. */
 	char path[PATH_MAX];
@@ -47,12 +47,12 @@ void bpmu_maps_request(struct bpmu_maps *maps, const struct barepmu_record *samp
 {
 	struct mm_struct *mm = current->mm;
 	unsigned int i;
-	u32 look;
+	u64 look;
 
 	if (!mm || current->flags & PF_KTHREAD || current->in_execve)
 		return;
-	look = jhash_3words(mm->context.ctx_id, READ_ONCE(mm->exec_vm), sample->time >> EPOCH_SHIFT,
-			    sample->pid);
+	look = (mm->context.ctx_id << 22 ^ sample->pid) * GOLDEN_RATIO_64 +
+	       (READ_ONCE(mm->exec_vm) << 32) + (sample->time >> EPOCH_SHIFT);
 	if (likely(READ_ONCE(maps->looks[slot_of(mm)]) == look))
 		return;
 

@@ -80,9 +80,10 @@ static void drop_services(struct bpmu_set *set)
 static void wake(struct irq_work *work)
 {
 	struct bpmu_set *set = container_of(work, struct bpmu_set, wake);
+	int signals = atomic_xchg(&set->signals, 0);
 
 	wake_up_interruptible_all(&set->waiters);
-	if (set->ring && bpmu_ring_ready(set->ring))
+	while (signals--)
 		kill_fasync(&set->fasync, SIGIO, POLL_IN);
 }
 

@@ -14,11 +14,11 @@ void bpmu_user_return(struct user_return_notifier *notifier)
 {
 	struct bpmu_cpu *cpu = container_of(notifier, struct bpmu_cpu, user_return);
 	struct bpmu_target *t = cpu->thread;
-	struct bpmu_context *ctx;
+	struct bpmu_context *ctx = t->owned;
 
-	bpmu_for_each_context(ctx, t)
-		if (ctx->owner)
-			ctx->page->kernel_exits++;
+	do
+		ctx->page->kernel_exits++;
+	while ((ctx = ctx->next_owned));
 	if (t->rdpmc && !(__read_cr4() & X86_CR4_PCE)) {
 		cpu->granted = true;
 		bpmu_cr4_set(X86_CR4_PCE);
@@ -40,74 +40,107 @@ void bpmu_owner_sync(struct bpmu_cpu *cpu, bool owned, bool rdpmc)
 		user_return_notifier_unregister(&cpu->user_return);
 }
 
-/* Returns whether every slot is in state RDPMC. */
-static __always_inline bool publish_slots(struct bpmu_context *ctx, bool live, u8 state)
+static __always_inline void publish_counts(struct bpmu_context *ctx, struct barepmu_slot *slot)
 {
 	const struct bpmu_count *count = ctx->counts, *end = count + ctx->nr;
-	struct barepmu_slot *slot = ctx->page->slots;
 	u64 time = ctx->time_enabled;
-	bool started = ctx->started;
-	bool direct = live;
 
+	ctx->unpublished = false;
 	do {
 		slot->count = count->value;
 		slot->time_enabled = time;
 		slot->time_running = time - count->missed;
-		if (live && likely(count->state == BAREPMU_SLOT_RDPMC)) {
+		slot++;
+	} while (++count < end);
+}
+
+static __always_inline void publish_indirect(struct barepmu_slot *slot,
+					     const struct bpmu_count *count, u8 state, bool started)
+{
+	slot->index = 0;
+	slot->offset = count->value;
+	slot->state = state;
+	slot->running = started && count->source != BPMU_WAITING;
+}
+
+static __always_inline void publish_same(struct bpmu_context *ctx, struct barepmu_slot *slot,
+					 u8 state, bool started)
+{
+	const struct bpmu_count *count = ctx->counts, *end = count + ctx->nr;
+
+	do
+		publish_indirect(slot++, count, state, started);
+	while (++count < end);
+}
+
+/* Returns the page's direct field. */
+static __always_inline u32 publish_live(struct bpmu_context *ctx, struct barepmu_slot *slot)
+{
+	const struct bpmu_count *count = ctx->counts, *end = count + ctx->nr;
+	u32 direct = ctx->nr;
+
+	do {
+		if (likely(count->state == BAREPMU_SLOT_RDPMC)) {
 			slot->index = count->selector + 1;
 			slot->selector = count->selector;
 			slot->offset = count->value - count->raw;
 			slot->state = BAREPMU_SLOT_RDPMC;
 			slot->running = 1;
 		} else {
-			slot->index = 0;
-			slot->offset = count->value;
-			slot->state = live ? count->state : state;
-			slot->running = started && count->source != BPMU_WAITING;
-			direct = false;
+			publish_indirect(slot, count, count->state, true);
+			direct = 0;
 		}
 		slot++;
 	} while (++count < end);
 	return direct;
 }
 
-/* The caller holds the target, and has just updated it if @on_cpu. */
-void bpmu_publish(struct bpmu_context *ctx, u32 on_cpu)
+static __always_inline void publish(struct bpmu_context *ctx, u32 status, bool access)
 {
 	struct barepmu_page *page = ctx->page;
-	u32 status = ctx->status | on_cpu;
 	u32 lock = page->lock;
-	bool direct = false;
 
 	WRITE_ONCE(page->lock, lock + 1);
 	/* A reader on another CPU must see the odd number first, and the even one last. */
 	smp_wmb();
 
+	status |= ctx->status;
 	if (ctx->owner)
 		status |= BAREPMU_STATUS_OWNED;
-	if (unlikely(!ctx->attached))
-		status |= BAREPMU_STATUS_ENDED;
 	if (ctx->started)
 		status |= BAREPMU_STATUS_STARTED;
-
-	if (unlikely(status & BAREPMU_STATUS_INTERFERENCE))
-		publish_slots(ctx, false, BAREPMU_SLOT_ASK);
-	else if (!ctx->started)
-		publish_slots(ctx, false, BAREPMU_SLOT_STILL);
-	else if (likely(ctx->owner))
-		direct = publish_slots(ctx, true, 0);
-	else
-		publish_slots(ctx, false, BAREPMU_SLOT_ASK);
-
-	page->direct = direct ? ctx->nr : 0;
 	page->status = status;
 	page->stamp = ctx->target->stamp;
 	page->switches = ctx->switches;
 	page->migrations = ctx->migrations;
+	if (ctx->unpublished)
+		publish_counts(ctx, page->slots);
+
+	if (access) {
+		page->direct = 0;
+		if (!(status & (BAREPMU_STATUS_STARTED | BAREPMU_STATUS_INTERFERENCE)))
+			publish_same(ctx, page->slots, BAREPMU_SLOT_STILL, false);
+		else if (likely(ctx->owner && !(status & BAREPMU_STATUS_INTERFERENCE)))
+			page->direct = publish_live(ctx, page->slots);
+		else
+			publish_same(ctx, page->slots, BAREPMU_SLOT_ASK, ctx->started);
+	}
 
 	/* See above. */
 	smp_wmb();
 	WRITE_ONCE(page->lock, lock + 2);
+}
+
+/* The caller holds the target, and has just updated it if @status has ON_CPU. */
+void bpmu_publish(struct bpmu_context *ctx, u32 status)
+{
+	publish(ctx, status, true);
+}
+
+/* How to get at the counts matters only to the owner, who is about to stop running. */
+void bpmu_publish_counts(struct bpmu_context *ctx)
+{
+	publish(ctx, 0, false);
 }
 
 int bpmu_page_alloc(struct bpmu_set *set)
@@ -183,6 +216,7 @@ static void map(struct bpmu_context *ctx, void *arg)
 	if (!ctx->maps++) {
 		ctx->page = ctx->set->page;
 		ctx->page->tid = ctx->thread.tid;
+		ctx->unpublished = true;
 		describe_widths(ctx);
 	}
 	if (mapping->mapper && ctx->attached && t->task == mapping->mapper &&
@@ -196,7 +230,7 @@ static void map(struct bpmu_context *ctx, void *arg)
 	if (confers_ownership(ctx, mapping->vma))
 		ctx->owner_maps++;
 	if (!ctx->attached)
-		bpmu_publish(ctx, 0);
+		bpmu_publish(ctx, BAREPMU_STATUS_ENDED);
 }
 
 static void unmap(struct bpmu_context *ctx, void *vma)

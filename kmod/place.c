@@ -391,7 +391,8 @@ void bpmu_arrange(struct bpmu_target *t, struct bpmu_cpu *cpu)
 	table->nr = 0;
 	t->stale = false;
 	t->hardware = false;
-	t->owned = false;
+	t->owned = NULL;
+	t->restless = false;
 	t->rdpmc = false;
 	t->pebs = false;
 	t->rotating = false;
@@ -403,8 +404,12 @@ void bpmu_arrange(struct bpmu_target *t, struct bpmu_cpu *cpu)
 		const struct bpmu_set *set = ctx->set;
 
 		t->hardware |= set->hardware;
-		t->owned |= !!ctx->owner;
-		t->rdpmc |= ctx->owner && set->hardware;
+		t->restless |= set->sampling && (set->privileged || set->cascades);
+		if (ctx->owner) {
+			ctx->next_owned = t->owned;
+			t->owned = ctx;
+			t->rdpmc |= set->hardware;
+		}
 		ctx->counters = 0;
 		set_sources(ctx, 0, ctx->nr, true);
 		if (set->hardware && !bpmu_multiplexed(set) && may_count(ctx, cpu))

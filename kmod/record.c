@@ -180,6 +180,10 @@ void bpmu_record_sample(struct bpmu_context *ctx, unsigned int event, u64 period
 		record_name(ctx, header, 0);
 	if (bpmu_ring_write(set, header))
 		bpmu_maps_request(set->maps, header);
+	if (unlikely(READ_ONCE(set->fasync))) {
+		atomic_inc(&set->signals);
+		irq_work_queue(&set->wake);
+	}
 }
 
 /* The callers of these three hold the targets. */

@@ -107,6 +107,7 @@ static int check_cascade(struct bpmu_set *set, struct bpmu_event *event,
 	    request->cascade_after > BPMU_MAX_PRELOAD)
 		return bpmu_refuse(why, BAREPMU_REASON_BAD_CASCADE, BPMU_MAX_PRELOAD);
 	event[-1].source = BPMU_TRIGGER;
+	set->cascades = true;
 	return 0;
 }
 

@@ -54,12 +54,12 @@ void bpmu_sampler_load(struct bpmu_cpu *cpu, struct bpmu_context *ctx, unsigned 
 		preload = BPMU_MAX_PRELOAD;
 	count->raw = -preload & bpmu_scale.mask;
 	if (native_read_pmc(count->selector) != count->raw)
-		bpmu_ops.write(count->place.counter, -preload);
+		static_call(bpmu_write)(count->place.counter, -preload);
 }
 
 /* Aim the period at the requested rate, a bounded step at a time. */
-static void adapt(struct bpmu_context *ctx, const struct bpmu_event *event,
-		  struct bpmu_count *count)
+static noinline void adapt(struct bpmu_context *ctx, const struct bpmu_event *event,
+			   struct bpmu_count *count)
 {
 	u64 now = ctx->time_enabled + bpmu_since(ctx->target->stamp, rdtsc());
 	u32 wanted = NSEC_PER_SEC / (u32)event->request.period;
@@ -70,8 +70,9 @@ static void adapt(struct bpmu_context *ctx, const struct bpmu_event *event,
 	count->period = clamp((count->period + ideal) / 2, event->min_period, BPMU_MAX_PERIOD);
 }
 
-static void take_sample(struct bpmu_cpu *cpu, struct bpmu_context *ctx, unsigned int i,
-			struct pt_regs *regs, const struct bpmu_hit *hit)
+static __always_inline void take_sample(struct bpmu_cpu *cpu, struct bpmu_context *ctx,
+					unsigned int i, struct pt_regs *regs,
+					const struct bpmu_hit *hit)
 {
 	const struct bpmu_event *event = &ctx->set->events[i];
 	struct bpmu_count *count = &ctx->counts[i];
@@ -149,16 +150,16 @@ void bpmu_sampling_stopped(struct bpmu_cpu *cpu, struct bpmu_target *t)
 	barrier();
 	WRITE_ONCE(cpu->samplers, 0);
 	if (overflows)
-		bpmu_ops.acknowledge(overflows);
+		static_call(bpmu_acknowledge)(overflows);
 }
 
-static int serve(struct bpmu_cpu *cpu, struct bpmu_target *t, struct pt_regs *regs)
+/* Returns the counters that had overflowed. */
+static __always_inline u64 serve(struct bpmu_cpu *cpu, struct bpmu_target *t, struct pt_regs *regs)
 {
 	struct bpmu_context *ctx;
 	u64 overflows = 0;
 	unsigned int i;
 
-	bpmu_ops.disable(t->enabled);
 	bpmu_for_each_context(ctx, t) {
 		for_each_sampler(i, ctx) {
 			struct bpmu_count *count = &ctx->counts[i];
@@ -166,40 +167,64 @@ static int serve(struct bpmu_cpu *cpu, struct bpmu_target *t, struct pt_regs *re
 			bpmu_sampler_update(cpu, count);
 			if (has_overflowed(count->raw))
 				overflows |= BIT_ULL(count->place.counter);
+			if (count->left <= 0 && !(t->pebs && uses_pebs(cpu, ctx, i)))
+				take_sample(cpu, ctx, i, regs, NULL);
+			bpmu_sampler_load(cpu, ctx, i);
 		}
 	}
-	if (t->pebs)
-		take_precise_samples(cpu, t, regs);
-	bpmu_for_each_context(ctx, t)
-		for_each_sampler(i, ctx)
-			if (ctx->counts[i].left <= 0 && !uses_pebs(cpu, ctx, i))
-				take_sample(cpu, ctx, i, regs, NULL);
-	bpmu_for_each_context(ctx, t)
-		for_each_sampler(i, ctx)
-			bpmu_sampler_load(cpu, ctx, i);
+	if (overflows)
+		static_call(bpmu_acknowledge)(overflows);
+	return overflows;
+}
 
-	/* This interrupt accounts for one overflow. Each of the others may bring its own. */
-	if (overflows & (overflows - 1))
-		expect_interrupts(cpu, hweight64(overflows) - 1);
-	bpmu_ops.acknowledge(overflows);
-	bpmu_ops.enable(t->enabled);
+/* Counters that move in kernel mode would lose what passes between reading and reloading them. */
+static noinline u64 serve_stopped(struct bpmu_cpu *cpu, struct bpmu_target *t, struct pt_regs *regs)
+{
+	struct bpmu_context *ctx;
+	u64 overflows;
+	unsigned int i;
+
+	if (!find_overflows(cpu->samplers))
+		return 0;
+	static_call(bpmu_disable)(t->enabled);
+	if (t->pebs) {
+		bpmu_for_each_context(ctx, t)
+			for_each_sampler(i, ctx)
+				bpmu_sampler_update(cpu, &ctx->counts[i]);
+		take_precise_samples(cpu, t, regs);
+	}
+	overflows = serve(cpu, t, regs);
+	bpmu_reload_triggers(cpu, t);
+	static_call(bpmu_enable)(t->enabled);
+	return overflows;
+}
+
+/* An interrupt whose overflow a save is about to see, or has seen. */
+static noinline int absorb(struct bpmu_cpu *cpu)
+{
+	u64 overflows = cpu->sampling ? 0 : find_overflows(READ_ONCE(cpu->samplers));
+
+	if (!overflows && (time_after_eq(jiffies, READ_ONCE(cpu->owed_until)) ||
+			   atomic_dec_if_positive(&cpu->owed) < 0))
+		return NMI_DONE;
+	if (cpu->acquired)
+		static_call(bpmu_acknowledge)(overflows);
 	return NMI_HANDLED;
 }
 
 static int on_nmi(unsigned int type, struct pt_regs *regs)
 {
 	struct bpmu_cpu *cpu = this_cpu_ptr(&bpmu_cpus);
-	u64 overflows = find_overflows(READ_ONCE(cpu->samplers));
 	struct bpmu_target *t = READ_ONCE(cpu->sampling);
+	u64 overflows = 0;
 
-	if (overflows && t)
-		return serve(cpu, t, regs);
-	/* With an overflow but no target, we have interrupted a save, which will see to it. */
-	if (!overflows && (time_after_eq(jiffies, READ_ONCE(cpu->owed_until)) ||
-			   atomic_dec_if_positive(&cpu->owed) < 0))
-		return NMI_DONE;
-	if (cpu->acquired)
-		bpmu_ops.acknowledge(overflows);
+	if (t)
+		overflows = t->restless ? serve_stopped(cpu, t, regs) : serve(cpu, t, regs);
+	if (!overflows)
+		return absorb(cpu);
+	/* This interrupt accounts for one overflow. Each of the others may bring its own. */
+	if (overflows & (overflows - 1))
+		expect_interrupts(cpu, hweight64(overflows) - 1);
 	return NMI_HANDLED;
 }
 

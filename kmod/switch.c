@@ -49,6 +49,7 @@ static __always_inline void update(struct bpmu_cpu *cpu, struct bpmu_target *t)
 		if (!ctx->started)
 			continue;
 		ctx->time_enabled += ns;
+		ctx->unpublished = true;
 		count = ctx->counts;
 		end = count + ctx->nr;
 		do {
@@ -89,11 +90,11 @@ static __always_inline void save(struct bpmu_cpu *cpu, struct bpmu_target *t)
 		barrier();
 		if (unlikely(bpmu_unguarded))
 			check_registers(t);
-		bpmu_ops.disable(t->enabled);
+		static_call(bpmu_disable)(t->enabled);
 	}
 	barrier();
 	update(cpu, t);
-	if (unlikely(t->enabled & t->samplers))
+	if (unlikely(t->samplers))
 		bpmu_sampling_stopped(cpu, t);
 }
 
@@ -115,7 +116,7 @@ static noinline void program(struct bpmu_cpu *cpu, struct bpmu_target *t)
 	/* rdpmc reads any counter, so none may keep another thread's count. */
 	if (t->rdpmc) {
 		for (others = cpu->dirty & ~t->counters; others; others &= others - 1)
-			bpmu_ops.write(__ffs64(others), 0);
+			static_call(bpmu_write)(__ffs64(others), 0);
 		cpu->dirty = 0;
 	}
 	cpu->dirty |= t->counters;
@@ -125,7 +126,7 @@ static noinline void program(struct bpmu_cpu *cpu, struct bpmu_target *t)
 static noinline void rebase(struct bpmu_count *count)
 {
 	count->raw = (count->raw & bpmu_scale.bare_mask) | bpmu_scale.bias;
-	bpmu_ops.write(count->place.counter, count->raw);
+	static_call(bpmu_write)(count->place.counter, count->raw);
 }
 
 /* Returns the counters that the hardware is to start by itself. */
@@ -142,7 +143,7 @@ static noinline u64 load_other(struct bpmu_cpu *cpu, struct bpmu_context *ctx,
 	case BPMU_TRIGGER:
 		after = ctx->set->events[i + 1].request.cascade_after;
 		count->raw = count->value < after ? count->value - after : 0;
-		bpmu_ops.write(count->place.counter, count->raw);
+		static_call(bpmu_write)(count->place.counter, count->raw);
 		if (count->raw)
 			return BIT_ULL(count[1].place.counter);
 		break;
@@ -170,10 +171,11 @@ static __always_inline u64 load(struct bpmu_cpu *cpu, struct bpmu_context *ctx)
 	return counters;
 }
 
-static __always_inline void restore(struct bpmu_cpu *cpu, struct bpmu_target *t)
+/* @fresh: something else may have used the counters since the target was saved. */
+static __always_inline void restore(struct bpmu_cpu *cpu, struct bpmu_target *t, bool fresh)
 {
+	u64 enable = 0, samplers = 0;
 	struct bpmu_context *ctx;
-	u64 enable = 0;
 
 	if (unlikely(t->rotating) && t->slice >= TURN) {
 		t->turn = t->next_turn;
@@ -185,18 +187,22 @@ static __always_inline void restore(struct bpmu_cpu *cpu, struct bpmu_target *t)
 		if (t == cpu->thread)
 			bpmu_owner_sync(cpu, t->owned, t->rdpmc);
 	}
-	if (unlikely(cpu->layout != t->layout) && t->hardware)
+	if (unlikely(cpu->layout != t->layout) && t->hardware) {
 		program(cpu, t);
+		fresh = true;
+	}
 	if (unlikely(cpu->tick > t->tick)) {
 		cpu->tick = t->tick;
 		hrtimer_start(&cpu->timer, t->tick, HRTIMER_MODE_REL_PINNED_HARD);
 	}
 
 	bpmu_for_each_context(ctx, t) {
-		u64 counters = load(cpu, ctx);
-
-		if (ctx->started)
-			enable |= counters;
+		if (ctx->started) {
+			enable |= load(cpu, ctx);
+			samplers |= ctx->counters & t->samplers;
+		} else if (fresh) {
+			load(cpu, ctx);
+		}
 		if (ctx->page)
 			bpmu_publish(ctx, BAREPMU_STATUS_ON_CPU);
 	}
@@ -204,21 +210,12 @@ static __always_inline void restore(struct bpmu_cpu *cpu, struct bpmu_target *t)
 	t->enabled = enable;
 	barrier();
 	WRITE_ONCE(t->running, true);
-	if (unlikely(enable & t->samplers)) {
+	if (unlikely(samplers)) {
+		WRITE_ONCE(cpu->samplers, samplers);
 		WRITE_ONCE(cpu->sampling, t);
-		WRITE_ONCE(cpu->samplers, enable & t->samplers);
 	}
 	if (enable)
-		bpmu_ops.enable(enable);
-}
-
-static void publish_idle(struct bpmu_target *t)
-{
-	struct bpmu_context *ctx;
-
-	bpmu_for_each_context(ctx, t)
-		if (ctx->page)
-			bpmu_publish(ctx, 0);
+		static_call(bpmu_enable)(enable);
 }
 
 static noinline void migrate(struct bpmu_cpu *cpu, struct bpmu_target *t)
@@ -233,6 +230,7 @@ static noinline void migrate(struct bpmu_cpu *cpu, struct bpmu_target *t)
 		return;
 	bpmu_for_each_context(ctx, t) {
 		ctx->migrations++;
+		ctx->unpublished = true;
 		for (i = 0; ctx->started && i < ctx->nr; i++)
 			if (ctx->counts[i].source == BPMU_MIGRATIONS)
 				ctx->counts[i].value++;
@@ -260,7 +258,7 @@ void bpmu_switch_in(struct bpmu_target *t)
 			bpmu_owner_sync(cpu, true, t->rdpmc);
 	}
 	t->stamp = rdtsc();
-	restore(cpu, t);
+	restore(cpu, t, true);
 }
 
 /**
@@ -276,7 +274,9 @@ void bpmu_switch_out(struct bpmu_target *t, bool scheduling)
 	bpmu_for_each_context(ctx, t)
 		ctx->switches += scheduling;
 	save(cpu, t);
-	publish_idle(t);
+	bpmu_for_each_context(ctx, t)
+		if (ctx->page)
+			bpmu_publish_counts(ctx);
 	if (t == cpu->thread) {
 		cpu->thread = NULL;
 		if (cpu->watching)
@@ -291,7 +291,24 @@ void bpmu_switch_out(struct bpmu_target *t, bool scheduling)
 static noinline void reload(struct bpmu_cpu *cpu, struct bpmu_target *t)
 {
 	save(cpu, t);
-	restore(cpu, t);
+	restore(cpu, t, false);
+}
+
+/* For an NMI that has stopped the counters, which makes a trigger forget that it has fired. */
+void bpmu_reload_triggers(struct bpmu_cpu *cpu, struct bpmu_target *t)
+{
+	struct bpmu_context *ctx;
+	struct bpmu_count *count;
+
+	bpmu_for_each_context(ctx, t) {
+		for (count = ctx->counts; ctx->started && count < ctx->counts + ctx->nr; count++) {
+			if (count->source != BPMU_TRIGGER)
+				continue;
+			update_other(cpu, ctx, count, 0);
+			if (!load_other(cpu, ctx, count))
+				t->enabled |= BIT_ULL(count[1].place.counter);
+		}
+	}
 }
 
 /* Bring a held target's counts up to date, if possible without stopping them. */
@@ -322,13 +339,14 @@ static void change_here(struct bpmu_context *ctx, bpmu_fn *fn, void *arg)
 
 	save(cpu, t);
 	fn(ctx, arg);
-	restore(cpu, t);
+	restore(cpu, t, false);
 }
 
 static void try_call(void *info)
 {
 	struct call *call = info;
 	struct bpmu_target *t = call->ctx->target;
+	struct bpmu_context *ctx;
 
 	if (READ_ONCE(t->cpu) == smp_processor_id()) {
 		if (call->change)
@@ -342,14 +360,16 @@ static void try_call(void *info)
 	/* Pairs with the release in bpmu_switch_out(). */
 	if (smp_load_acquire(&t->cpu) < 0) {
 		call->fn(call->ctx, call->arg);
-		if (call->change)
-			publish_idle(t);
+		bpmu_for_each_context(ctx, t)
+			if (call->change && ctx->page)
+				bpmu_publish(ctx, 0);
 		call->done = true;
 	}
 	raw_spin_unlock(&t->lock);
 }
 
-static noinline void chase(struct bpmu_context *ctx, bpmu_fn *fn, void *arg, bool change)
+/* Wherever the target is. */
+void bpmu_chase(struct bpmu_context *ctx, bpmu_fn *fn, void *arg, bool change)
 {
 	struct call call = { .ctx = ctx, .fn = fn, .arg = arg, .change = change };
 	unsigned long flags;
@@ -365,28 +385,6 @@ static noinline void chase(struct bpmu_context *ctx, bpmu_fn *fn, void *arg, boo
 	} while (!call.done);
 }
 
-/**
- * bpmu_hold() - run a function while holding a context's target
- * @ctx: the context, attached or not
- * @fn: runs with interrupts off, on the target's CPU if it has one, while the counters run on
- * @arg: for @fn
- *
- * Interrupts must be on, unless the target is the current thread.
- */
-void bpmu_hold(struct bpmu_context *ctx, bpmu_fn *fn, void *arg)
-{
-	unsigned long flags;
-	bool here;
-
-	local_irq_save(flags);
-	here = READ_ONCE(ctx->target->cpu) == smp_processor_id();
-	if (here)
-		fn(ctx, arg);
-	local_irq_restore(flags);
-	if (!here)
-		chase(ctx, fn, arg, false);
-}
-
 /* Like bpmu_hold(), but with the target saved, so that @fn may change anything. */
 void bpmu_change(struct bpmu_context *ctx, bpmu_fn *fn, void *arg)
 {
@@ -399,7 +397,35 @@ void bpmu_change(struct bpmu_context *ctx, bpmu_fn *fn, void *arg)
 		change_here(ctx, fn, arg);
 	local_irq_restore(flags);
 	if (!here)
-		chase(ctx, fn, arg, true);
+		bpmu_chase(ctx, fn, arg, true);
+}
+
+static __always_inline void set_started(struct bpmu_context *ctx, void *started)
+{
+	ctx->started = started && ctx->attached;
+	ctx->start_at_exec = false;
+	if (unlikely(bpmu_multiplexed(ctx->set)))
+		ctx->target->stale = true;
+}
+
+/* This is bpmu_change() with its function inlined, since it is all that start and stop cost. */
+void bpmu_start_or_stop(struct bpmu_context *ctx, bool start)
+{
+	struct bpmu_target *t = ctx->target;
+	void *started = start ? ctx : NULL;
+	struct bpmu_cpu *cpu;
+
+	local_irq_disable();
+	cpu = this_cpu_ptr(&bpmu_cpus);
+	if (likely(cpu->thread == t)) {
+		save(cpu, t);
+		set_started(ctx, started);
+		restore(cpu, t, false);
+		local_irq_enable();
+	} else {
+		local_irq_enable();
+		bpmu_chase(ctx, set_started, started, true);
+	}
 }
 
 /* Runs while a target is loaded. It is started by a switch only if it has found none and ended. */
@@ -426,7 +452,7 @@ enum hrtimer_restart bpmu_tick(struct hrtimer *timer)
 		cpu->throttled--;
 	cpu->tick = 0; /* restore() must not start the timer that is running it */
 	for (i = 0; i < nr; i++) {
-		restore(cpu, loaded[i]);
+		restore(cpu, loaded[i], false);
 		next = min(next, loaded[i]->tick);
 	}
 

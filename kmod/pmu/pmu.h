@@ -51,7 +51,7 @@ struct bpmu_ops {
 	 */
 	void (*enable)(u64 counters);
 	void (*disable)(u64 counters);
-	/* Set a stopped counter: to a value below 2^write_width, or to -n with n below 2^31. */
+	/* Set a counter that is not moving: to a value below 2^write_width, or to -n with n below 2^31. */
 	void (*write)(unsigned int counter, u64 value);
 
 	/* Clear the overflow state of @counters and let the next interrupt through. */

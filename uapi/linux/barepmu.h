@@ -241,7 +241,7 @@ struct barepmu_config {
 	__u64 events; /* address of nr_events of them */
 	__u64 placements; /* address of room for nr_events struct barepmu_placement, or 0 */
 	__u32 ring_pages; /* of data: a power of two if any event has a period, else 0 */
-	__u32 wakeup_bytes; /* wake poll and send SIGIO after so many; 0, and at most, half the ring */
+	__u32 wakeup_bytes; /* wake poll after so many; 0, and at most, half the ring */
 	__u32 max_frames; /* of a sample's call chain; 0 for none */
 	__u32 page_length; /* out: bytes to map at BAREPMU_MMAP_PAGE */
 	struct barepmu_refusal refusal; /* out */
