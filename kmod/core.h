@@ -222,11 +222,12 @@ struct bpmu_cpu {
 	u64 dirty; /* counters that may hold somebody's count */
 	bool acquired;
 	bool leaving; /* going offline: acquired only while a thread is loaded */
-	bool watching; /* user_return is registered */
 	bool granted; /* CR4.PCE is set because of us */
 	u32 tick; /* the timer's period */
 	struct hrtimer timer;
-	struct user_return_notifier user_return;
+	struct user_return_notifier user_return; /* registered while owned is not NULL */
+	struct bpmu_context *owned;
+	unsigned long pce; /* that bit of CR4, if the thread is to have it */
 
 	/* Shared with the NMI handler. */
 	struct bpmu_target *sampling;
@@ -373,7 +374,7 @@ static __always_inline void bpmu_hold(struct bpmu_context *ctx, bpmu_fn *fn, voi
 
 /* page.c */
 void bpmu_user_return(struct user_return_notifier *notifier);
-void bpmu_owner_sync(struct bpmu_cpu *cpu, bool owned, bool rdpmc);
+void bpmu_owner_sync(struct bpmu_cpu *cpu, struct bpmu_context *owned, bool rdpmc);
 void bpmu_publish(struct bpmu_context *ctx, u32 status);
 void bpmu_publish_counts(struct bpmu_context *ctx);
 int bpmu_page_alloc(struct bpmu_set *set);
@@ -437,7 +438,7 @@ u64 bpmu_software_read(const struct bpmu_context *ctx, enum bpmu_source source);
 
 /* sample.c */
 void bpmu_sampler_update(struct bpmu_cpu *cpu, struct bpmu_count *count);
-void bpmu_sampler_load(struct bpmu_cpu *cpu, struct bpmu_context *ctx, unsigned int event);
+void bpmu_sampler_load(struct bpmu_cpu *cpu, struct bpmu_count *count);
 void bpmu_sampling_stopped(struct bpmu_cpu *cpu, struct bpmu_target *t);
 void bpmu_ibs_sample(void *cookie, struct pt_regs *regs, const struct bpmu_hit *hit, u64 period);
 

@@ -13,31 +13,30 @@
 void bpmu_user_return(struct user_return_notifier *notifier)
 {
 	struct bpmu_cpu *cpu = container_of(notifier, struct bpmu_cpu, user_return);
-	struct bpmu_target *t = cpu->thread;
-	struct bpmu_context *ctx = t->owned;
+	struct bpmu_context *ctx = cpu->owned;
 
 	do
 		ctx->page->kernel_exits++;
 	while ((ctx = ctx->next_owned));
-	if (t->rdpmc && !(__read_cr4() & X86_CR4_PCE)) {
+	if (cpu->pce & ~__read_cr4()) {
 		cpu->granted = true;
 		bpmu_cr4_set(X86_CR4_PCE);
 	}
 }
 
-void bpmu_owner_sync(struct bpmu_cpu *cpu, bool owned, bool rdpmc)
+/* Tell this CPU which of the current thread's contexts have an owner, if any. */
+void bpmu_owner_sync(struct bpmu_cpu *cpu, struct bpmu_context *owned, bool rdpmc)
 {
+	cpu->pce = rdpmc ? X86_CR4_PCE : 0;
 	if (cpu->granted && !rdpmc) {
 		cpu->granted = false;
 		bpmu_cr4_clear(X86_CR4_PCE);
 	}
-	if (cpu->watching == owned)
-		return;
-	cpu->watching = owned;
-	if (owned)
+	if (owned && !cpu->owned)
 		user_return_notifier_register(&cpu->user_return);
-	else
+	else if (!owned && cpu->owned)
 		user_return_notifier_unregister(&cpu->user_return);
+	cpu->owned = owned;
 }
 
 static __always_inline void publish_counts(struct bpmu_context *ctx, struct barepmu_slot *slot)

@@ -119,9 +119,14 @@ bool bpmu_ring_write(struct bpmu_set *set, const struct barepmu_record *record)
 	}
 	offset = head & (ring->size - 1);
 	first = min_t(u64, record->size, ring->size - offset);
-	memcpy(ring->data + offset, (const void *)record, first);
-	if (first < record->size)
+	/* The usual record has a fixed size, which the compiler copies in a few moves. */
+	if (likely(first == record->size && first == sizeof(struct barepmu_record_sample))) {
+		*(struct barepmu_record_sample *)(ring->data + offset) =
+			*(const struct barepmu_record_sample *)record;
+	} else {
+		memcpy(ring->data + offset, (const void *)record, first);
 		memcpy(ring->data, (const void *)record + first, record->size - first);
+	}
 	if (commit(ring))
 		irq_work_queue(&set->wake);
 	return true;

@@ -34,7 +34,7 @@ static u64 find_overflows(u64 counters)
 	return found;
 }
 
-void bpmu_sampler_update(struct bpmu_cpu *cpu, struct bpmu_count *count)
+static __always_inline void update(struct bpmu_cpu *cpu, struct bpmu_count *count)
 {
 	u64 raw = native_read_pmc(count->selector);
 	u64 delta = (raw - count->raw) & bpmu_scale.mask;
@@ -45,16 +45,25 @@ void bpmu_sampler_update(struct bpmu_cpu *cpu, struct bpmu_count *count)
 		count->left -= delta;
 }
 
-void bpmu_sampler_load(struct bpmu_cpu *cpu, struct bpmu_context *ctx, unsigned int event)
+static __always_inline void preload(struct bpmu_cpu *cpu, struct bpmu_count *count, u64 held)
 {
-	struct bpmu_count *count = &ctx->counts[event];
-	s64 preload = clamp_t(s64, count->left, MIN_PRELOAD, BPMU_MAX_PRELOAD);
+	s64 distance = clamp_t(s64, count->left, MIN_PRELOAD, BPMU_MAX_PRELOAD);
 
 	if (cpu->throttled)
-		preload = BPMU_MAX_PRELOAD;
-	count->raw = -preload & bpmu_scale.mask;
-	if (native_read_pmc(count->selector) != count->raw)
-		static_call(bpmu_write)(count->place.counter, -preload);
+		distance = BPMU_MAX_PRELOAD;
+	count->raw = -distance & bpmu_scale.mask;
+	if (count->raw != held)
+		static_call(bpmu_write)(count->place.counter, -distance);
+}
+
+void bpmu_sampler_update(struct bpmu_cpu *cpu, struct bpmu_count *count)
+{
+	update(cpu, count);
+}
+
+void bpmu_sampler_load(struct bpmu_cpu *cpu, struct bpmu_count *count)
+{
+	preload(cpu, count, native_read_pmc(count->selector));
 }
 
 /* Aim the period at the requested rate, a bounded step at a time. */
@@ -164,12 +173,12 @@ static __always_inline u64 serve(struct bpmu_cpu *cpu, struct bpmu_target *t, st
 		for_each_sampler(i, ctx) {
 			struct bpmu_count *count = &ctx->counts[i];
 
-			bpmu_sampler_update(cpu, count);
+			update(cpu, count);
 			if (has_overflowed(count->raw))
 				overflows |= BIT_ULL(count->place.counter);
 			if (count->left <= 0 && !(t->pebs && uses_pebs(cpu, ctx, i)))
 				take_sample(cpu, ctx, i, regs, NULL);
-			bpmu_sampler_load(cpu, ctx, i);
+			preload(cpu, count, count->raw);
 		}
 	}
 	if (overflows)

@@ -138,7 +138,7 @@ static noinline u64 load_other(struct bpmu_cpu *cpu, struct bpmu_context *ctx,
 
 	switch (count->source) {
 	case BPMU_SAMPLER:
-		bpmu_sampler_load(cpu, ctx, i);
+		bpmu_sampler_load(cpu, count);
 		break;
 	case BPMU_TRIGGER:
 		after = ctx->set->events[i + 1].request.cascade_after;
@@ -255,7 +255,7 @@ void bpmu_switch_in(struct bpmu_target *t)
 	if (t != &cpu->self) {
 		cpu->thread = t;
 		if (t->owned)
-			bpmu_owner_sync(cpu, true, t->rdpmc);
+			bpmu_owner_sync(cpu, t->owned, t->rdpmc);
 	}
 	t->stamp = rdtsc();
 	restore(cpu, t, true);
@@ -279,8 +279,8 @@ void bpmu_switch_out(struct bpmu_target *t, bool scheduling)
 			bpmu_publish_counts(ctx);
 	if (t == cpu->thread) {
 		cpu->thread = NULL;
-		if (cpu->watching)
-			bpmu_owner_sync(cpu, false, false);
+		if (cpu->owned)
+			bpmu_owner_sync(cpu, NULL, false);
 	}
 	if (unlikely(cpu->leaving))
 		bpmu_cpu_release(cpu);
