@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Any bytes are either refused with a message, or give events whose resolved names mean the same.
- * The first byte chooses the CPU and the flags. A byte from 0x80 up stands for a word of the
- * grammar, so that no dictionary or corpus is needed.
+ * The first byte chooses the CPU and the flags. The next, and any from 0x80 up, is a word
+ * of the grammar, so that no dictionary or corpus is needed.
  */
 #include <assert.h>
 #include <barepmu.h>
@@ -114,8 +114,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	flags = data[0] / COUNT(cpus) % 16;
 	out = open_memstream(&list, &length);
 	for (size_t i = 1; i < size; i++) {
-		if (data[i] >= 0x80 && data[i] - 0x80U < COUNT(words))
-			fputs(words[data[i] - 0x80], out);
+		if (i == 1 || data[i] >= 0x80)
+			fputs(words[data[i] % COUNT(words)], out);
 		else
 			fputc(data[i], out);
 	}
