@@ -17,9 +17,7 @@ TEST(everything_in_an_amd_name_reaches_the_counter)
 	struct json_object *report;
 
 	NEED_MODEL("barcelona");
-	report = stat_json("-e DISPATCHED_FPU:OPS_ADD:i=1:e=1:c=2:u,dispatched_fpu:ops_add:U "
-			   "-e DISPATCHED_FPU:OPS_ADD:i=0:e=0:c=0:u=1:k=0:g=0:h=0,DISPATCHED_FPU:u "
-			   "$W/static_loop");
+	report = stat_json("-e DISPATCHED_FPU:OPS_ADD:i=1:e=1:c=2:u,dispatched_fpu:ops_add:U -e DISPATCHED_FPU:OPS_ADD:i=0:e=0:c=0:u=1:k=0:g=0:h=0,DISPATCHED_FPU:u $W/static_loop");
 	EXPECT_EQ(lab_count(0x2840100, 0), count(report, 0));
 	EXPECT_EQ(lab_count(0x100, 0), count(report, 1));
 	EXPECT_EQ(lab_count(0x100, 0), count(report, 2));
@@ -34,8 +32,8 @@ TEST(the_old_generic_names_count)
 	struct json_object *report;
 
 	NEED_PMU();
-	report = stat_json("-e PERF_COUNT_CPU_CYCLES,PERF_COUNT_INSTRUCTIONS:u "
-			   "-e perf_count_context_switches,PERF_COUNT_CPU_MIGRATIONS $W/static_loop");
+	report = stat_json(
+		"-e PERF_COUNT_CPU_CYCLES,PERF_COUNT_INSTRUCTIONS:u -e perf_count_context_switches,PERF_COUNT_CPU_MIGRATIONS $W/static_loop");
 	EXPECT_BETWEEN(MILLION / 8, 1000 * MILLION, count(report, 0));
 	EXPECT_COUNT(MILLION, count(report, 1));
 	EXPECT_NE(NO_NUMBER, count(report, 2));
@@ -49,16 +47,20 @@ TEST(ibs_is_named_like_any_other_event)
 		{ "cycles:p", "ibs_op" },
 		{ "IBS_FETCH//", "ibs_fetch" },
 	};
-	char path[64];
+	char path[64], line[16];
+	FILE *file;
 
 	SKIP_UNLESS(raw_info().features & BAREPMU_FEATURE_IBS, "needs IBS");
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		struct barepmu_events *events =
-			barepmu_events_parse(names[i][0], NULL, BAREPMU_PARSE_SAMPLING, NULL);
+		struct barepmu_events *events = barepmu_events_parse(names[i][0], NULL,
+								     BAREPMU_PARSE_SAMPLING, NULL);
 
 		ASSERT_NE(NULL, events);
 		snprintf(path, sizeof(path), "/sys/bus/event_source/devices/%s/type", names[i][1]);
-		EXPECT_EQ(strtoul(file_text(path), NULL, 10), barepmu_events_array(events)->unit);
+		file = fopen(path, "re");
+		ASSERT_TRUE(file && fgets(line, sizeof(line), file));
+		fclose(file);
+		EXPECT_EQ(strtoul(line, NULL, 10), barepmu_events_array(events)->unit);
 		barepmu_events_free(events);
 	}
 }
@@ -69,9 +71,7 @@ TEST(a_named_mask_keeps_its_unit_mask_beside_cmask_and_edge)
 	struct tool run;
 
 	NEED_MODEL("ivybridge");
-	report = stat_json("-e {int_misc:recovery_cycles,int_misc:recovery_stalls_count}:u "
-			   "-e int_misc:u,cpu/event=0xd,umask=0x3,cmask=1/u "
-			   "-e cpu/event=0xd,umask=0x3,cmask=1,edge=1/u $W/static_loop");
+	report = stat_json("-e {int_misc:recovery_cycles,int_misc:recovery_stalls_count}:u -e int_misc:u,cpu/event=0xd,umask=0x3,cmask=1/u -e cpu/event=0xd,umask=0x3,cmask=1,edge=1/u $W/static_loop");
 	EXPECT_EQ(lab_count(0x100030d, 0), count(report, 0));
 	EXPECT_EQ(lab_count(0x104030d, 0), count(report, 1));
 	EXPECT_NE(count(report, 0), count(report, 1));
@@ -90,8 +90,7 @@ TEST(architectural_and_raw_events_work_on_an_unknown_model)
 	struct json_object *report;
 
 	NEED_MODEL("unknown");
-	report = stat_json("-e instructions:u,BR_INST_RETIRED.ALL_BRANCHES:u,rc0:u "
-			   "-e cpu/event=0x24,umask=0x3f/u,cache-misses:u $W/static_loop");
+	report = stat_json("-e instructions:u,BR_INST_RETIRED.ALL_BRANCHES:u,rc0:u -e cpu/event=0x24,umask=0x3f/u,cache-misses:u $W/static_loop");
 	EXPECT_EQ(MILLION, count(report, 0));
 	EXPECT_BETWEEN(MILLION / 2 - 10, MILLION / 2, count(report, 1));
 	EXPECT_EQ(MILLION, count(report, 2));
@@ -105,8 +104,7 @@ TEST(commas_inside_terms_and_labels_survive)
 	struct json_object *report;
 
 	NEED_PMU();
-	report = parse_csv(tool_run("stat --csv -e \"instructions/name='a,{b}/c',period=0/u\",cs "
-				    "$W/static_loop")
+	report = parse_csv(tool_run("stat --csv -e \"instructions/name='a,{b}/c',period=0/u\",cs $W/static_loop")
 				   .err,
 			   ',');
 	EXPECT_EQ(2, length(report, "events"));

@@ -20,9 +20,10 @@ char *describe_counters(uint64_t counters)
 {
 	char *text = NULL, part[32];
 
-	while (counters) {
-		unsigned int first = __builtin_ctzll(counters), last = first;
-
+	for (unsigned int first = 0, last; first < 2 * BAREPMU_FIXED_BASE; first = last + 1) {
+		last = first;
+		if (!(counters >> first & 1))
+			continue;
 		while (last + 1 < BAREPMU_FIXED_BASE && (counters >> (last + 1) & 1))
 			last++;
 		if (last > first)
@@ -31,7 +32,6 @@ char *describe_counters(uint64_t counters)
 			snprintf(part, sizeof(part), "%s%u", kind_of(first),
 				 first % BAREPMU_FIXED_BASE);
 		describe_join(&text, part);
-		counters &= ~1ULL << last;
 	}
 	return text ?: cli_format("none");
 }

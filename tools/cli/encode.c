@@ -4,7 +4,7 @@
 
 #include "describe.h"
 
-static void usage(void)
+static void print_help(void)
 {
 	fputs("usage: barepmu encode [--cpu MODEL] [--sampling] [--json] EVENT...\n"
 	      "\n"
@@ -121,7 +121,7 @@ int cmd_encode(int argc, char **argv)
 		} else if (key == 'j') {
 			json = true;
 		} else if (key == 'h') {
-			usage();
+			print_help();
 			return EXIT_SUCCESS;
 		} else if (key != 'e') {
 			return EXIT_USAGE;

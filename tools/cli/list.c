@@ -19,7 +19,7 @@ struct listing {
 	size_t shown;
 };
 
-static void usage(void)
+static void print_help(void)
 {
 	fputs("usage: barepmu list [--cpu MODEL] [--json | --names] [WORD]...\n"
 	      "\n"
@@ -62,7 +62,7 @@ static bool matches(const struct listing *listing, const struct barepmu_entry *e
 		    const struct barepmu_word *mask)
 {
 	char *name = cli_format("%s:%s", entry->name, mask ? mask->name : "");
-	const char *texts[] = {
+	const char *const texts[] = {
 		name,
 		entry->aliases,
 		entry->source,
@@ -261,7 +261,7 @@ static bool lacks_pmu(const char *cpu)
 	return lacks;
 }
 
-static int list(struct listing *listing)
+static int show_all(struct listing *listing)
 {
 	struct barepmu_error error;
 
@@ -305,7 +305,7 @@ int cmd_list(int argc, char **argv)
 		} else if (key == 'n') {
 			listing.names = true;
 		} else if (key == 'h') {
-			usage();
+			print_help();
 			return EXIT_SUCCESS;
 		} else {
 			return EXIT_USAGE;
@@ -318,7 +318,7 @@ int cmd_list(int argc, char **argv)
 	listing.patterns = cli_calloc(argc, sizeof(*listing.patterns));
 	while (optind < argc)
 		listing.patterns[listing.nr_patterns++] = make_pattern(argv[optind++]);
-	status = list(&listing);
+	status = show_all(&listing);
 	while (listing.nr_patterns)
 		free(listing.patterns[--listing.nr_patterns]);
 	free(listing.patterns);

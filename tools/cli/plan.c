@@ -11,7 +11,7 @@ struct plan {
 	bool hybrid;
 };
 
-static void usage(void)
+static void print_help(void)
 {
 	fputs("usage: barepmu plan [--json] [-e] LIST...\n"
 	      "\n"
@@ -202,7 +202,7 @@ int cmd_plan(int argc, char **argv)
 			json = true;
 		} else {
 			if (key == 'h')
-				usage();
+				print_help();
 			free(list);
 			return key == 'h' ? EXIT_SUCCESS : EXIT_USAGE;
 		}

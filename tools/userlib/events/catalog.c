@@ -111,8 +111,7 @@ int barepmu_events_list(const char *cpu,
 	if (ret)
 		return ret;
 
-	for_each_core_type(type, walk.cpu.core_types)
-	{
+	for_each_core_type(type, walk.cpu.core_types) {
 		struct bpmu_row row = { 0 };
 		struct bpmu_table table;
 

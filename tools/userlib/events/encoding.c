@@ -193,8 +193,7 @@ int barepmu_events_encode(const struct barepmu_events *events, size_t index,
 	}
 
 	describe_cpu(&events->cpu, &model);
-	for_each_core_type(type, event->core_types ?: events->cpu.core_types)
-	{
+	for_each_core_type(type, event->core_types ?: events->cpu.core_types) {
 		const struct barepmu_code *code = &event->code[event->core_types ? type : 0];
 		struct barepmu_encoding *encoding = &encodings[nr++];
 		int ret;

@@ -118,9 +118,8 @@ struct bpmu_cpu {
 	struct bpmu_core cores[BAREPMU_MAX_CORE_TYPES];
 };
 
-#define for_each_core_type(type, types)                             \
-	for ((type) = 0; (type) < BAREPMU_MAX_CORE_TYPES; (type)++) \
-		if ((types) >> (type)&1)
+#define for_each_core_type(type, types) \
+	for (uint32_t left = (types); left && ((type) = __builtin_ctz(left), true); left &= left - 1)
 
 /* @name is NULL for this machine. */
 int bpmu_cpu_find(const char *name, struct bpmu_cpu *cpu, struct barepmu_error *error);
@@ -307,13 +306,15 @@ int bpmu_p4_check(const struct barepmu_events *events, size_t index, struct bare
 
 /* list.c */
 
+struct bpmu_spelling {
+	char *label, *name;
+	bool has_modes;
+};
+
 struct barepmu_events {
 	struct bpmu_cpu cpu;
 	size_t nr;
-	struct bpmu_spelling {
-		char *label, *name;
-		bool has_modes;
-	} * spellings;
+	struct bpmu_spelling *spellings;
 	struct barepmu_event array[];
 };
 

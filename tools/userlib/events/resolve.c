@@ -73,8 +73,7 @@ static int refuse_unknown(const struct bpmu_request *request, uint32_t types)
 	if (rest)
 		nearest.typed = bpmu_after(rest, "HW_") ?: bpmu_after(rest, "SW_") ?: rest;
 	offer_generic(&nearest);
-	for_each_core_type(type, types)
-	{
+	for_each_core_type(type, types) {
 		if (bpmu_table_open(cpu, type, &table)) {
 			offer_table(&nearest, &table);
 			has_table = true;
@@ -246,8 +245,7 @@ static int read_prefix(const struct bpmu_request *request, uint32_t *types)
 		return 0;
 	if (cpu->pmu == BAREPMU_FAMILY_NONE)
 		return refuse_no_pmu(request);
-	for_each_core_type(type, cpu->core_types)
-	{
+	for_each_core_type(type, cpu->core_types) {
 		*types = BIT(type);
 		/* What is written for a hybrid part's big cores suits a part that has no others. */
 		if (bpmu_same(request->prefix, barepmu_core_type_name(type)))
@@ -255,8 +253,7 @@ static int read_prefix(const struct bpmu_request *request, uint32_t *types)
 		if (cpu->hybrid)
 			bpmu_append(remedy, sizeof(remedy), " or %s", barepmu_core_type_name(type));
 	}
-	for_each_core_type(type, cpu->core_types)
-	{
+	for_each_core_type(type, cpu->core_types) {
 		*types = BIT(type);
 		if (bpmu_among(request->prefix, cpu->cores[type].tables))
 			return 0;
@@ -332,10 +329,10 @@ static void merge_codes(const struct bpmu_cpu *cpu, struct barepmu_event *event)
 	if (cpu->hybrid && event->type == BAREPMU_TYPE_HARDWARE) {
 		if (event->core_types != cpu->core_types || !(event->core_types & 1))
 			return;
-		for_each_core_type(type, event->core_types) if (memcmp(&event->code[type],
-								       &event->code[0],
-								       sizeof(event->code[0])) !=
-								0) return;
+		for_each_core_type(type, event->core_types)
+			if (memcmp(&event->code[type], &event->code[0], sizeof(event->code[0])) !=
+			    0)
+				return;
 	}
 	event->code[0] = event->code[__builtin_ctz(event->core_types)];
 	memset(&event->code[1], 0, sizeof(event->code) - sizeof(event->code[0]));
@@ -371,8 +368,7 @@ int bpmu_resolve(const struct bpmu_request *request, struct bpmu_resolved *resol
 	if (ret)
 		return ret;
 	memset(event, 0, sizeof(*event));
-	for_each_core_type(type, types)
-	{
+	for_each_core_type(type, types) {
 		struct bpmu_found *here = event->core_types ? &other : &found;
 
 		/* A core type that lacks the event is left out, and its time shows as not counted. */

@@ -20,7 +20,6 @@
  */
 static void start_with_all_tables(void)
 {
-	static char variable[] = "LIBPFM_ENCODE_INACTIVE=1";
 	static char **copy;
 	char **original = environ;
 	size_t nr = 0;
@@ -31,7 +30,7 @@ static void start_with_all_tables(void)
 	if (copy) {
 		for (size_t i = 0; i < nr; i++)
 			copy[i] = original[i];
-		copy[nr] = variable;
+		copy[nr] = "LIBPFM_ENCODE_INACTIVE=1";
 		__atomic_store_n(&environ, copy, __ATOMIC_RELEASE);
 	}
 	pfm_initialize();
