@@ -17,7 +17,8 @@ TEST(everything_in_an_amd_name_reaches_the_counter)
 	struct json_object *report;
 
 	NEED_MODEL("barcelona");
-	report = stat_json("-e DISPATCHED_FPU:OPS_ADD:i=1:e=1:c=2:u,dispatched_fpu:ops_add:U -e DISPATCHED_FPU:OPS_ADD:i=0:e=0:c=0:u=1:k=0:g=0:h=0,DISPATCHED_FPU:u $W/static_loop");
+	report = stat_json(
+		"-e DISPATCHED_FPU:OPS_ADD:i=1:e=1:c=2:u,dispatched_fpu:ops_add:U -e DISPATCHED_FPU:OPS_ADD:i=0:e=0:c=0:u=1:k=0:g=0:h=0,DISPATCHED_FPU:u $W/static_loop");
 	EXPECT_EQ(lab_count(0x2840100, 0), count(report, 0));
 	EXPECT_EQ(lab_count(0x100, 0), count(report, 1));
 	EXPECT_EQ(lab_count(0x100, 0), count(report, 2));
@@ -71,7 +72,8 @@ TEST(a_named_mask_keeps_its_unit_mask_beside_cmask_and_edge)
 	struct tool run;
 
 	NEED_MODEL("ivybridge");
-	report = stat_json("-e {int_misc:recovery_cycles,int_misc:recovery_stalls_count}:u -e int_misc:u,cpu/event=0xd,umask=0x3,cmask=1/u -e cpu/event=0xd,umask=0x3,cmask=1,edge=1/u $W/static_loop");
+	report = stat_json(
+		"-e {int_misc:recovery_cycles,int_misc:recovery_stalls_count}:u -e int_misc:u,cpu/event=0xd,umask=0x3,cmask=1/u -e cpu/event=0xd,umask=0x3,cmask=1,edge=1/u $W/static_loop");
 	EXPECT_EQ(lab_count(0x100030d, 0), count(report, 0));
 	EXPECT_EQ(lab_count(0x104030d, 0), count(report, 1));
 	EXPECT_NE(count(report, 0), count(report, 1));
@@ -90,7 +92,8 @@ TEST(architectural_and_raw_events_work_on_an_unknown_model)
 	struct json_object *report;
 
 	NEED_MODEL("unknown");
-	report = stat_json("-e instructions:u,BR_INST_RETIRED.ALL_BRANCHES:u,rc0:u -e cpu/event=0x24,umask=0x3f/u,cache-misses:u $W/static_loop");
+	report = stat_json(
+		"-e instructions:u,BR_INST_RETIRED.ALL_BRANCHES:u,rc0:u -e cpu/event=0x24,umask=0x3f/u,cache-misses:u $W/static_loop");
 	EXPECT_EQ(MILLION, count(report, 0));
 	EXPECT_BETWEEN(MILLION / 2 - 10, MILLION / 2, count(report, 1));
 	EXPECT_EQ(MILLION, count(report, 2));
@@ -104,9 +107,11 @@ TEST(commas_inside_terms_and_labels_survive)
 	struct json_object *report;
 
 	NEED_PMU();
-	report = parse_csv(tool_run("stat --csv -e \"instructions/name='a,{b}/c',period=0/u\",cs $W/static_loop")
-				   .err,
-			   ',');
+	report = parse_csv(
+		tool_run(
+			"stat --csv -e \"instructions/name='a,{b}/c',period=0/u\",cs $W/static_loop")
+			.err,
+		',');
 	EXPECT_EQ(2, length(report, "events"));
 	EXPECT_STREQ("a,{b}/c", text(event(report, 0), "event"));
 	EXPECT_COUNT(MILLION, count(report, 0));

@@ -118,8 +118,9 @@ struct bpmu_cpu {
 	struct bpmu_core cores[BAREPMU_MAX_CORE_TYPES];
 };
 
-#define for_each_core_type(type, types) \
-	for (uint32_t left = (types); left && ((type) = __builtin_ctz(left), true); left &= left - 1)
+#define for_each_core_type(type, types)                                             \
+	for (uint32_t left = (types); left && ((type) = __builtin_ctz(left), true); \
+	     left &= left - 1)
 
 /* @name is NULL for this machine. */
 int bpmu_cpu_find(const char *name, struct bpmu_cpu *cpu, struct barepmu_error *error);
