@@ -6,12 +6,6 @@
 #define FLOPS "rff03"
 #define L3_MISSES "r40000f7e1"
 
-#define NEED_MODEL(condition, what) \
-	do { \
-		NEED_ROOT(); \
-		SKIP_UNLESS(condition, "needs the emulator's " what); \
-		pin_thread(0, nth_cpu(0)); \
-	} while (0)
 #define NEED_AMD() NEED_MODEL(in_lab() && raw_info().family == BAREPMU_FAMILY_AMD, "AMD")
 #define NEED_ZEN() NEED_MODEL(lab_cpu_is("zen2") || lab_cpu_is("zen4"), "Zen")
 
@@ -24,7 +18,6 @@ static void expect_as_alone(CHECKS, const char *list)
 	for (int i = 0; rest; i++) {
 		EXPECT_COUNT(measure(strsep(&rest, ",")).counts[0], all.counts[i]);
 		EXPECT_NE(0, all.counts[i]);
-		EXPECT_NE(UINT64_MAX, all.counts[i]);
 	}
 	free(names);
 }

@@ -7,12 +7,6 @@
 #define L1_HITS "r01d1"
 #define MULTIPLEX BAREPMU_SET_MULTIPLEX
 
-#define NEED_MODEL(condition, what) \
-	do { \
-		NEED_ROOT(); \
-		SKIP_UNLESS(condition, "needs the emulator's " what); \
-		pin_thread(0, nth_cpu(0)); \
-	} while (0)
 #define NEED_SANDY_BRIDGE() NEED_MODEL(lab_cpu_is("sandybridge"), "Sandy Bridge")
 #define NEED_SIBLING() SKIP_UNLESS(sibling_of(nth_cpu(0)) >= 0, "needs SMT")
 

@@ -2,7 +2,7 @@
 #include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
+#include <stdlib.h>
 
 #include "machine.h"
 #include "measure.h"
@@ -36,8 +36,8 @@ struct measurement read_set(const struct barepmu *set)
 
 	if (!set || barepmu_read_values(set, result.values, &detail)) {
 		printf("# %s\n", set ? "the read failed" : open_error.message);
-		memset(&result, 0xff, sizeof(result));
-		return result;
+		fflush(stdout);
+		abort();
 	}
 	for (size_t i = 0; i < barepmu_event_count(set); i++)
 		result.counts[i] = result.values[i].count;

@@ -15,6 +15,14 @@
 #define LOOP_INSTRUCTIONS (LOOP + COUNTED_SPIN_EXTRA)
 #define MAX_MEASURED 24
 
+/* With harness.h. Skips unless run as root on that model, and pins the thread to the first CPU. */
+#define NEED_MODEL(condition, what) \
+	do { \
+		NEED_ROOT(); \
+		SKIP_UNLESS(condition, "needs the emulator's " what); \
+		pin_thread(0, nth_cpu(0)); \
+	} while (0)
+
 /* Why the calling thread's last open_set() failed. */
 extern __thread struct barepmu_error open_error;
 
@@ -29,7 +37,7 @@ struct measurement {
 	uint32_t status;
 };
 
-/* These print why they fail, and then give counts of all ones. */
+/* These abort the test if they fail, saying why. */
 struct measurement read_set(const struct barepmu *set);
 /* Open @list, run one loop under it, and close it. */
 struct measurement measure(const char *list);
