@@ -14,6 +14,8 @@
 #define MIN_OP_PERIOD 0x90
 #define MIN_FETCH_PERIOD 0x10
 #define PERIOD_STEP 16
+/* What perf sets an event's count of interrupts to, when they come too fast. */
+#define THROTTLED (~0ULL)
 
 /* The registers in a raw sample, after a 32-bit word of capabilities. */
 enum {
@@ -89,6 +91,7 @@ static void on_sample(struct perf_event *event, struct perf_sample_data *data, s
 	u64 registers[NR_OP_REGISTERS] = {};
 
 	memcpy(registers, raw->data + sizeof(u32), min(raw->size - sizeof(u32), sizeof(registers)));
+	hit.throttled = event->hw.interrupts == THROTTLED;
 	if (!ibs->op) {
 		hit.latency = (u16)(registers[FETCH_CONTROL] >> LATENCY_SHIFT);
 	} else if (registers[OP_DATA3] & DATA3_ADDRESS_VALID) {

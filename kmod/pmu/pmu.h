@@ -16,6 +16,7 @@ struct bpmu_hit {
 	u64 source;
 	u32 latency;
 	bool exact; /* ip is the instruction itself, not the next one */
+	bool throttled; /* IBS: the kernel stops sampling this CPU until its next tick */
 };
 
 /*

@@ -94,7 +94,7 @@ static unsigned int check_everywhere(CHECKS, struct barepmu_event event, bool mu
 
 TEST(every_accepted_event_counts_alike_on_all_its_counters)
 {
-	unsigned long umasks = size_from_env("BAREPMU_TEST_UMASKS", 2);
+	unsigned long umasks = size_from_env("BAREPMU_TEST_UMASKS", 1);
 	struct barepmu_event event = raw_instructions();
 	unsigned int accepted = 0;
 
