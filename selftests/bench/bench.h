@@ -6,9 +6,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A mix that fits on every family's counters, under both tools. Smaller sets take the first. */
+/*
+ * Instructions, cycles, branches and cache misses; smaller sets take the first. On a Pentium 4
+ * perf cannot fit cache misses beside cycles, so both tools count x87 operations in their place.
+ */
 #define BENCH_EVENTS 4
-#define BENCH_EVENT_NAMES "instructions:u,cycles:u,branches:u,cache-misses:u"
+extern bool on_pentium4;
 
 struct request {
 	unsigned int nr_events;

@@ -62,6 +62,7 @@ static struct row {
 };
 
 static bool has_global_control;
+bool on_pentium4;
 
 /* Each in a new process, since what a fork costs depends on what its process has done before. */
 static struct cost run_apart(const struct row *row, const struct tool *tool)
@@ -191,6 +192,7 @@ int main(int argc, char **argv)
 	if (barepmu_get_info(&info, &error))
 		errx(EXIT_BROKEN, "%s\n%s", error.message, error.remedy);
 	has_global_control = info.features & BAREPMU_FEATURE_GLOBAL_CONTROL;
+	on_pentium4 = info.family == BAREPMU_FAMILY_P4;
 	if (pin_thread(0, nth_cpu(0)))
 		err(EXIT_BROKEN, "sched_setaffinity");
 	resolve_events();

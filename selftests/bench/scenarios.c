@@ -29,6 +29,7 @@ struct trial {
 	const struct tool *tool;
 	struct request request;
 	void *set;
+	unsigned int bad_rounds;
 	uint64_t values[BENCH_EVENTS];
 };
 
@@ -72,6 +73,18 @@ static struct reading read_meter(bool lab)
 	return (struct reading){ cycles, 0 };
 }
 
+/* A round of sampling counts only if it took one sample; perf skips some on a Pentium 4. */
+static bool round_counts(struct trial *trial)
+{
+	const struct tool *tool = trial->tool;
+
+	if (!trial->request.period || !tool->take_samples || tool->take_samples(trial->set) == 1)
+		return true;
+	if (++trial->bad_rounds > 10 * ROUNDS)
+		errx(EXIT_BROKEN, "%s does not take one sample in each period", tool->name);
+	return false;
+}
+
 /* Not inlined, so that every tool is measured by the same instructions. */
 static __attribute__((noipa)) struct cost measure(int (*step)(struct trial *), struct trial *trial,
 						  unsigned int batch)
@@ -79,7 +92,7 @@ static __attribute__((noipa)) struct cost measure(int (*step)(struct trial *), s
 	double amounts[ROUNDS], writes[ROUNDS];
 	bool lab = in_lab();
 
-	for (int round = 0; round < ROUNDS; round++) {
+	for (int round = 0; round < ROUNDS; round += round_counts(trial)) {
 		struct reading before = read_meter(lab), after;
 
 		for (unsigned int i = 0; i < batch; i++)
@@ -179,17 +192,9 @@ static int period_step(struct trial *trial)
 
 struct cost one_sample(const struct tool *tool, unsigned int period)
 {
-	struct trial trial = begin(tool, (struct request){ .nr_events = 1, .period = period });
-	struct cost cost = measure(period_step, &trial, 1);
+	struct request request = { .nr_events = 1, .period = period };
 
-	if (tool->take_samples) {
-		unsigned long samples = tool->take_samples(trial.set);
-
-		if (samples < ROUNDS - 1)
-			errx(EXIT_BROKEN, "%s took %lu samples of %d", tool->name, samples, ROUNDS);
-	}
-	end(&trial);
-	return cost;
+	return while_counting(tool, request, period_step, 1);
 }
 
 /* Forks a child that dies with this program. Returns 0 in the child. */

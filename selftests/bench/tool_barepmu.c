@@ -10,9 +10,11 @@ static struct barepmu_events *lists[BENCH_EVENTS + 1];
 
 void resolve_events(void)
 {
+	const char *names = on_pentium4 ? "instructions,cycles,branches,x87_fp_uop:all" :
+					  "instructions,cycles,branches,cache-misses";
 	struct barepmu_error error;
 
-	lists[BENCH_EVENTS] = barepmu_events_parse(BENCH_EVENT_NAMES, NULL, 0, &error);
+	lists[BENCH_EVENTS] = barepmu_events_parse(names, NULL, 0, &error);
 	if (!lists[BENCH_EVENTS])
 		errx(EXIT_BROKEN, "%s\n%s", error.message, error.remedy);
 	for (int nr = 1; nr < BENCH_EVENTS; nr++)

@@ -13,6 +13,8 @@
 
 #define PAGE_BYTES 4096UL
 #define RING_PAGES 128
+/* An ESCR in the upper half, with Linux's own number for the event and the mask ALL. */
+#define P4_X87_FP_UOP ((22ULL << 25 | 1 << 24) << 32)
 
 static const uint64_t configs[BENCH_EVENTS] = {
 	PERF_COUNT_HW_INSTRUCTIONS,
@@ -52,6 +54,10 @@ static void *open_group(const struct request *request)
 			.exclude_kernel = 1,
 		};
 
+		if (on_pentium4 && attr.config == PERF_COUNT_HW_CACHE_MISSES) {
+			attr.type = PERF_TYPE_RAW;
+			attr.config = P4_X87_FP_UOP;
+		}
 		if (request->period)
 			attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
 					   PERF_SAMPLE_CPU;
