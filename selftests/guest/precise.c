@@ -10,7 +10,7 @@
 #define PERIOD 100003
 #define TURNS 1000000
 #define INSTRUCTIONS (LOOP_LENGTH * TURNS)
-#define LOAD_LATENCY "cpu/event=0xcd,umask=1,ldlat=3/upp"
+#define LOAD_LATENCY "mem-loads:upp:ldlat=3"
 #define LAB_LOAD_LATENCY 100
 
 static uint64_t word;
