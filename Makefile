@@ -18,6 +18,29 @@ include mk/selftests.mk
 
 all: user module
 
+# The first run of each fetches and builds the lab, which later runs find in the cache.
+prepare = tools/deps build lab emulator $(1) && tools/lab/kernel 6.12 >/dev/null && \
+	  tools/lab/emulator/build >/dev/null
+
+demo:
+	@$(call prepare)
+	@$(MAKE) -s -j$$(nproc) examples
+	@tools/demo
+
+test:
+	@$(call prepare,test)
+	@selftests/run
+
+test-full:
+	@$(call prepare,test)
+	@selftests/run --plan selftests/quick.plan --plan selftests/full.plan
+
+bench:
+	@$(call prepare)
+	@$(MAKE) -s -j$$(nproc) build/bin/barepmu $(bench) $(host_benches)
+	@selftests/bench/run
+	@build/selftests/bench/report/scaling build/bin/barepmu
+
 lint:
 	@tools/deps build lint
 	@tools/lint
@@ -30,6 +53,10 @@ make              the tool, the library, the examples and the module
 make user         the same without the module
 make module       the module, for KDIR=DIR, else the lab kernel KERNEL=NAME, else the running one
 make selftests    build every test program
+make demo         count gzip and an example in the lab
+make test         the tests, on the host and in the lab
+make test-full    the same, then every kernel, long fuzzing and the packages
+make bench        what barepmu costs, beside perf
 make lint         style and static checks
 make clean        remove build/
 
@@ -39,6 +66,6 @@ endef
 help:
 	@: $(info $(help))
 
-.PHONY: all lint clean help FORCE
+.PHONY: all demo test test-full bench lint clean help FORCE
 
 -include $(shell find build/obj -name '*.d' 2>/dev/null)

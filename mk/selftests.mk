@@ -101,6 +101,9 @@ $(host_tests) $(host_cxx_tests): build/%: build/obj/sanitized/%.o \
 $(fuzzers): build/%: build/obj/fuzz/%.o $$(call extra_objects,fuzz,$$*) build/obj/fuzz/libbarepmu.a
 	$(call say,LD) $(FUZZ_CC) $(sanitizers) -fsanitize=fuzzer $(link) $(cli_libs)
 
+build/selftests/%.sh: selftests/%.sh
+	$(call say,COPY) install -m 755 $< $@
+
 # For tools/lint: the flags under which any user-space file compiles.
 lint-flags: local_flags = $(host_flags)
 lint-flags: $(harness)

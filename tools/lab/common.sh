@@ -59,3 +59,38 @@ unpack() {
 		rm "$deb"
 	done
 }
+
+as_root() {
+	if ((EUID)); then sudo "$@"; else "$@"; fi
+}
+
+# The Debian archive that this machine's apt uses.
+mirror() {
+	# shellcheck disable=SC2016 # apt expands it
+	apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | head -n 1 | grep . ||
+		die "apt has no Debian source: run apt-get update"
+}
+
+# debian_tree SUITE DIR [PACKAGE]...: a minimal Debian system in DIR.
+debian_tree() {
+	local IFS=, archive
+
+	need tree
+	archive=$(mirror)
+	as_root /usr/sbin/debootstrap --variant=minbase ${3:+--include="${*:3}"} "$1" "$2" \
+		"$archive" >"$2.log" || die "debootstrap failed: $(tail -n 5 "$2.log")"
+}
+
+# in_tree DIR USER SHARED COMMAND...: runs COMMAND in such a system, where the directory SHARED has
+# the same path as here. The mounts are private, and end with the command.
+in_tree() {
+	# shellcheck disable=SC2016 # the inner shell expands them
+	as_root unshare --mount sh -ec '
+		tree=$1 user=$2 shared=$3
+		shift 3
+		mkdir -p "$tree$shared"
+		mount --bind "$shared" "$tree$shared"
+		mount -t proc proc "$tree/proc"
+		exec chroot --userspec="$user" "$tree" \
+			env -i PATH=/usr/sbin:/usr/bin HOME=/root LC_ALL=C.UTF-8 "$@"' sh "$@"
+}
