@@ -221,6 +221,7 @@ struct bpmu_cpu {
 	u64 layout; /* what the control registers hold, or 0 */
 	u64 dirty; /* counters that may hold somebody's count */
 	bool acquired;
+	bool tampered; /* somebody else has written the control registers */
 	bool leaving; /* going offline: acquired only while a thread is loaded */
 	bool granted; /* CR4.PCE is set because of us */
 	u32 tick; /* the timer's period */

@@ -268,6 +268,8 @@ void bpmu_ibs_sample(void *cookie, struct pt_regs *regs, const struct bpmu_hit *
 	unsigned int i = event - set->events;
 	struct bpmu_context *ctx;
 
+	if (hit->throttled)
+		atomic64_inc(&set->throttles);
 	if (!t || !READ_ONCE(t->running) || !(event->request.flags & mode))
 		return;
 	bpmu_for_each_context(ctx, t) {

@@ -70,26 +70,29 @@ static __always_inline void update(struct bpmu_cpu *cpu, struct bpmu_target *t)
 	}
 }
 
-static noinline void check_registers(struct bpmu_target *t)
+static noinline void check_registers(struct bpmu_cpu *cpu, struct bpmu_target *t)
 {
 	struct bpmu_context *ctx;
 
 	if (bpmu_ops.verify(t->enabled))
 		return;
+	cpu->layout = 0;
+	cpu->tampered = true;
 	bpmu_for_each_context(ctx, t)
 		if (ctx->started && ctx->counters)
 			ctx->status |= BAREPMU_STATUS_INTERFERENCE;
 }
 
-static __always_inline void save(struct bpmu_cpu *cpu, struct bpmu_target *t)
+/* @check: look for other writers to the registers, even if perf has been kept out. */
+static __always_inline void save(struct bpmu_cpu *cpu, struct bpmu_target *t, bool check)
 {
 	WRITE_ONCE(t->running, false);
 	if (t->enabled) {
 		/* First, or an NMI could start the counters again. */
 		WRITE_ONCE(cpu->sampling, NULL);
 		barrier();
-		if (unlikely(bpmu_unguarded))
-			check_registers(t);
+		if (check || unlikely(bpmu_unguarded))
+			check_registers(cpu, t);
 		static_call(bpmu_disable)(t->enabled);
 	}
 	barrier();
@@ -101,16 +104,18 @@ static __always_inline void save(struct bpmu_cpu *cpu, struct bpmu_target *t)
 static noinline void program(struct bpmu_cpu *cpu, struct bpmu_target *t)
 {
 	struct bpmu_seat seats[BPMU_MAX_LIVE];
+	bool distrust = bpmu_unguarded || cpu->tampered;
 	u64 others;
 
 	if (cpu->kind < 0)
 		return;
 	if (!cpu->acquired)
 		bpmu_cpu_acquire(cpu);
-	bpmu_ops.program(seats, bpmu_current_seats(t, cpu->kind, seats), bpmu_unguarded);
-	if (bpmu_unguarded)
+	bpmu_ops.program(seats, bpmu_current_seats(t, cpu->kind, seats), distrust);
+	cpu->tampered = false;
+	if (distrust)
 		cpu->dirty = bpmu_model.kinds[cpu->kind].counters;
-	else
+	if (!bpmu_unguarded)
 		cpu->layout = t->layout;
 
 	/* rdpmc reads any counter, so none may keep another thread's count. */
@@ -273,7 +278,7 @@ void bpmu_switch_out(struct bpmu_target *t, bool scheduling)
 
 	bpmu_for_each_context(ctx, t)
 		ctx->switches += scheduling;
-	save(cpu, t);
+	save(cpu, t, false);
 	bpmu_for_each_context(ctx, t)
 		if (ctx->page)
 			bpmu_publish_counts(ctx);
@@ -290,7 +295,7 @@ void bpmu_switch_out(struct bpmu_target *t, bool scheduling)
 
 static noinline void reload(struct bpmu_cpu *cpu, struct bpmu_target *t)
 {
-	save(cpu, t);
+	save(cpu, t, false);
 	restore(cpu, t, false);
 }
 
@@ -337,7 +342,7 @@ static void change_here(struct bpmu_context *ctx, bpmu_fn *fn, void *arg)
 	struct bpmu_cpu *cpu = this_cpu_ptr(&bpmu_cpus);
 	struct bpmu_target *t = ctx->target;
 
-	save(cpu, t);
+	save(cpu, t, false);
 	fn(ctx, arg);
 	restore(cpu, t, false);
 }
@@ -418,7 +423,7 @@ void bpmu_start_or_stop(struct bpmu_context *ctx, bool start)
 	local_irq_disable();
 	cpu = this_cpu_ptr(&bpmu_cpus);
 	if (likely(cpu->thread == t)) {
-		save(cpu, t);
+		save(cpu, t, false);
 		set_started(ctx, started);
 		restore(cpu, t, false);
 		local_irq_enable();
@@ -446,7 +451,7 @@ enum hrtimer_restart bpmu_tick(struct hrtimer *timer)
 		loaded[nr++] = &cpu->self;
 
 	for (i = 0; i < nr; i++)
-		save(cpu, loaded[i]);
+		save(cpu, loaded[i], true);
 	cpu->samples = 0;
 	if (cpu->throttled)
 		cpu->throttled--;

@@ -128,7 +128,7 @@ static bool amd_verify(u64 counters)
 {
 	counters |= upper_halves(counters);
 	return bpmu_selects_verify(counters) &&
-	       (!bpmu_selects.global || bpmu_rdmsr(MSR_AMD64_PERF_CNTR_GLOBAL_CTL) == counters);
+	       bpmu_global_control_holds(MSR_AMD64_PERF_CNTR_GLOBAL_CTL, counters);
 }
 
 /* While SVM is off there is no guest to leave out, and the host-only bit would leave out all. */

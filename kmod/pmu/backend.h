@@ -70,6 +70,17 @@ static inline u32 bpmu_counter_msr(unsigned int counter)
 	return bpmu_selects.counter + counter * bpmu_selects.stride;
 }
 
+/*
+ * KVM and Intel PT set every bit of the global control, which harms no running counter. Where perf
+ * can get in, though, more bits mean that it has.
+ */
+static inline bool bpmu_global_control_holds(u32 msr, u64 counters)
+{
+	u64 watched = bpmu_model.features & BAREPMU_FEATURE_UNGUARDED ? ~0ULL : counters;
+
+	return !bpmu_selects.global || (bpmu_rdmsr(msr) & watched) == counters;
+}
+
 /* pebs.c. A bitmap of the counters that are programmed for PEBS. */
 DECLARE_PER_CPU(u64, bpmu_pebs_counters);
 

@@ -305,7 +305,7 @@ static bool intel_verify(u64 counters)
 	const struct intel_cpu *cpu = this_cpu_ptr(&intel_cpu);
 	u64 extras = cpu->extras_used;
 
-	if (bpmu_selects.global && bpmu_rdmsr(MSR_CORE_PERF_GLOBAL_CTRL) != counters)
+	if (!bpmu_global_control_holds(MSR_CORE_PERF_GLOBAL_CTRL, counters))
 		return false;
 	if (cpu->fixed && bpmu_rdmsr(MSR_CORE_PERF_FIXED_CTR_CTRL) != cpu->fixed_control)
 		return false;
