@@ -103,6 +103,7 @@ struct bpmu_context {
 	struct barepmu_page *page; /* while it is mapped */
 	struct mm_struct *owner; /* only compared; NULL if the target is not the owner */
 	struct bpmu_context *next_owned;
+	u32 pause; /* the last one that it has counted */
 	u32 maps;
 	u32 owner_maps;
 	struct barepmu_thread thread;
@@ -235,6 +236,7 @@ struct bpmu_cpu {
 	u64 samplers; /* set for a little longer than sampling is */
 	unsigned int samples; /* in this tick */
 	unsigned int throttled; /* ticks to go */
+	u32 pause; /* a number for this time that it is throttled */
 	atomic_t owed; /* interrupts that may still come, until owed_until */
 	unsigned long owed_until;
 
@@ -439,7 +441,7 @@ u64 bpmu_software_read(const struct bpmu_context *ctx, enum bpmu_source source);
 
 /* sample.c */
 void bpmu_sampler_update(struct bpmu_cpu *cpu, struct bpmu_count *count);
-void bpmu_sampler_load(struct bpmu_cpu *cpu, struct bpmu_count *count);
+void bpmu_sampler_load(struct bpmu_cpu *cpu, struct bpmu_context *ctx, struct bpmu_count *count);
 void bpmu_sampling_stopped(struct bpmu_cpu *cpu, struct bpmu_target *t);
 void bpmu_ibs_sample(void *cookie, struct pt_regs *regs, const struct bpmu_hit *hit, u64 period);
 

@@ -19,6 +19,8 @@
 #define MIN_PRELOAD 2
 #define MAX_HITS 8
 
+static atomic_t last_pause;
+
 static bool has_overflowed(u64 raw)
 {
 	return !(raw & BIT_ULL(bpmu_model.width - 1));
@@ -45,12 +47,24 @@ static __always_inline void update(struct bpmu_cpu *cpu, struct bpmu_count *coun
 		count->left -= delta;
 }
 
-static __always_inline void preload(struct bpmu_cpu *cpu, struct bpmu_count *count, u64 held)
+/* A pause is the CPU's, so it is counted for every set that it holds up. */
+static noinline void note_pause(struct bpmu_cpu *cpu, struct bpmu_context *ctx)
+{
+	if (ctx->started && ctx->pause != cpu->pause) {
+		ctx->pause = cpu->pause;
+		atomic64_inc(&ctx->set->throttles);
+	}
+}
+
+static __always_inline void preload(struct bpmu_cpu *cpu, struct bpmu_context *ctx,
+				    struct bpmu_count *count, u64 held)
 {
 	s64 distance = clamp_t(s64, count->left, MIN_PRELOAD, BPMU_MAX_PRELOAD);
 
-	if (cpu->throttled)
+	if (unlikely(cpu->throttled)) {
 		distance = BPMU_MAX_PRELOAD;
+		note_pause(cpu, ctx);
+	}
 	count->raw = -distance & bpmu_scale.mask;
 	if (count->raw != held)
 		static_call(bpmu_write)(count->place.counter, -distance);
@@ -61,9 +75,9 @@ void bpmu_sampler_update(struct bpmu_cpu *cpu, struct bpmu_count *count)
 	update(cpu, count);
 }
 
-void bpmu_sampler_load(struct bpmu_cpu *cpu, struct bpmu_count *count)
+void bpmu_sampler_load(struct bpmu_cpu *cpu, struct bpmu_context *ctx, struct bpmu_count *count)
 {
-	preload(cpu, count, native_read_pmc(count->selector));
+	preload(cpu, ctx, count, native_read_pmc(count->selector));
 }
 
 /* Aim the period at the requested rate, a bounded step at a time. */
@@ -100,7 +114,7 @@ static __always_inline void take_sample(struct bpmu_cpu *cpu, struct bpmu_contex
 
 	if (++cpu->samples >= BPMU_SAMPLES_PER_TICK && !cpu->throttled) {
 		cpu->throttled = THROTTLE_TICKS;
-		atomic64_inc(&ctx->set->throttles);
+		cpu->pause = atomic_inc_return(&last_pause);
 	}
 }
 
@@ -178,7 +192,7 @@ static __always_inline u64 serve(struct bpmu_cpu *cpu, struct bpmu_target *t, st
 				overflows |= BIT_ULL(count->place.counter);
 			if (count->left <= 0 && !(t->pebs && uses_pebs(cpu, ctx, i)))
 				take_sample(cpu, ctx, i, regs, NULL);
-			preload(cpu, count, count->raw);
+			preload(cpu, ctx, count, count->raw);
 		}
 	}
 	if (overflows)
@@ -268,6 +282,9 @@ void bpmu_ibs_sample(void *cookie, struct pt_regs *regs, const struct bpmu_hit *
 	unsigned int i = event - set->events;
 	struct bpmu_context *ctx;
 
+	/* Every NMI runs both handlers, so this one may have served what the next is sent for. */
+	if (READ_ONCE(cpu->samplers))
+		expect_interrupts(cpu, 1);
 	if (hit->throttled)
 		atomic64_inc(&set->throttles);
 	if (!t || !READ_ONCE(t->running) || !(event->request.flags & mode))

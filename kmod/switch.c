@@ -143,7 +143,7 @@ static noinline u64 load_other(struct bpmu_cpu *cpu, struct bpmu_context *ctx,
 
 	switch (count->source) {
 	case BPMU_SAMPLER:
-		bpmu_sampler_load(cpu, count);
+		bpmu_sampler_load(cpu, ctx, count);
 		break;
 	case BPMU_TRIGGER:
 		after = ctx->set->events[i + 1].request.cascade_after;
@@ -440,6 +440,7 @@ enum hrtimer_restart bpmu_tick(struct hrtimer *timer)
 	struct bpmu_target *loaded[2];
 	unsigned int nr = 0, i;
 	u32 next = BPMU_NO_TICK;
+	bool sampling;
 
 	/* The timers of a dead CPU move to a live one. */
 	if (cpu != this_cpu_ptr(&bpmu_cpus))
@@ -450,11 +451,11 @@ enum hrtimer_restart bpmu_tick(struct hrtimer *timer)
 	if (cpu->self.cpu >= 0 && !list_empty(&cpu->self.contexts))
 		loaded[nr++] = &cpu->self;
 
+	sampling = cpu->sampling;
 	for (i = 0; i < nr; i++)
 		save(cpu, loaded[i], true);
 	cpu->samples = 0;
-	if (cpu->throttled)
-		cpu->throttled--;
+	cpu->throttled = sampling && cpu->throttled ? cpu->throttled - 1 : 0;
 	cpu->tick = 0; /* restore() must not start the timer that is running it */
 	for (i = 0; i < nr; i++) {
 		restore(cpu, loaded[i], false);
