@@ -208,6 +208,7 @@ TEST(bad_events_are_refused_before_anything_runs)
 {
 	NEED_PMU();
 	EXPECT_REFUSAL(tool_run("stat -e instrutcions echo ran"), 1, "instructions");
+	EXPECT_REFUSAL(tool_run("stat -e cycles:period=100000 echo ran"), 1, "barepmu record");
 	EXPECT_REFUSAL(tool_run("stat -e '' echo ran"), 1, "event");
 	EXPECT_REFUSAL(tool_run("stat -e %s echo ran", repeated("cycles", 257)), 1, "256");
 }

@@ -244,6 +244,15 @@ TEST(an_event_that_needs_its_core_alone_comes_with_the_remedy)
 			    "passes"));
 }
 
+/* Beside an event that corrupts its sibling's counters, a thread has two counters of the four. */
+TEST(passes_keep_events_that_restrict_their_company_together)
+{
+	SKIP_UNLESS(lab_cpu_is("sandybridge") && raw_info().features & BAREPMU_FEATURE_SMT,
+		    "needs the emulator's Sandy Bridge with sibling threads");
+	EXPECT_EQ(6, number(stat_json("--passes -e %s true", repeated("branches,r01d1", 8)),
+			    "passes"));
+}
+
 TEST(interference_gives_an_error_and_no_numbers)
 {
 	struct tool run;

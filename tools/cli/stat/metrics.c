@@ -17,7 +17,9 @@ static const struct ratio utilization = { .factor = 1, .unit = "CPUs utilized" }
 
 static const struct ratio ratios[] = {
 	{ "cycles", NULL, 1, "GHz" },
+	{ "cycles:p", NULL, 1, "GHz" },
 	{ "instructions", "cycles", 1, "instructions per cycle" },
+	{ "instructions", "cycles:p", 1, "instructions per cycle" },
 	{ "branch-misses", "branches", 100, "% of branches" },
 	{ "cache-misses", "cache-references", 100, "% of cache references" },
 	{ "L1-dcache-load-misses", "L1-dcache-loads", 100, "% of L1 data loads" },

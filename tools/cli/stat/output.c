@@ -11,7 +11,10 @@
 
 static int cannot_write(const struct session *session)
 {
-	cli_error("cannot write %s: %s", session->options.path ?: "the report", strerror(errno));
+	const char *path = session->options.path;
+
+	cli_error("cannot write %s: %s", path && strcmp(path, "-") ? path : "the report",
+		  strerror(errno));
 	return EXIT_FAILURE;
 }
 

@@ -5,12 +5,13 @@
 #include "packing.h"
 #include "stat.h"
 
-/* Dry runs of the module's assignment: a few tens of milliseconds in all. */
+/* Trials of whether some groups fit together; each is at most one dry run of the module. */
 #define SEARCH_BUDGET 10000
 
 struct group {
 	size_t first, nr_events;
 	double demand;
+	uint8_t select; /* the event select of its first event */
 };
 
 struct planner {
@@ -49,7 +50,6 @@ static struct pass gather(const struct planner *planner, const size_t *bins, siz
 	for (size_t i = 0; i < planner->nr_groups; i++)
 		if (bins[i] == bin)
 			add_group(&pass, &planner->groups[i]);
-	select_events(planner->schedule, &pass);
 	return pass;
 }
 
@@ -59,14 +59,59 @@ void pass_free(struct pass *pass)
 	free(pass->events);
 }
 
+/* The runs needed for the events of @pass that can use no counters but @counters. */
+static size_t runs_for(const struct planner *planner, const struct pass *pass, int type,
+		       uint64_t counters)
+{
+	size_t confined = 0;
+
+	for (size_t i = 0; i < pass->nr_events; i++) {
+		uint64_t allowed = planner->placements[pass->events[i]].allowed[type];
+
+		confined += allowed && !(allowed & ~counters);
+	}
+	return counters ? howmany(confined, __builtin_popcountll(counters)) : 0;
+}
+
+/* No fewer runs can count these events, whatever other rules there are. */
+static size_t least_runs(const struct planner *planner, const struct pass *pass)
+{
+	size_t least = 0, runs;
+
+	for (int type = 0; type < BAREPMU_MAX_CORE_TYPES; type++) {
+		uint64_t all = 0;
+
+		for (size_t i = 0; i < pass->nr_events; i++) {
+			uint64_t allowed = planner->placements[pass->events[i]].allowed[type];
+
+			all |= allowed;
+			runs = runs_for(planner, pass, type, allowed);
+			least = MAX(least, runs);
+		}
+		runs = runs_for(planner, pass, type, all);
+		least = MAX(least, runs);
+	}
+	return least;
+}
+
+/* Frees @pass. Most trials are of a run that is plainly full, and need no system call. */
+static bool can_share(const struct planner *planner, struct pass *pass)
+{
+	bool can = least_runs(planner, pass) <= 1;
+
+	if (can) {
+		select_events(planner->schedule, pass);
+		can = !barepmu_plan(pass->list, &planner->options, NULL, NULL);
+	}
+	pass_free(pass);
+	return can;
+}
+
 static bool fits(void *context, const size_t *bins, size_t bin)
 {
-	const struct planner *planner = context;
-	struct pass pass = gather(planner, bins, bin);
-	int err = barepmu_plan(pass.list, &planner->options, NULL, NULL);
+	struct pass pass = gather(context, bins, bin);
 
-	pass_free(&pass);
-	return !err;
+	return can_share(context, &pass);
 }
 
 /* An event that has one counter to choose from demands more than one that has eight. */
@@ -89,44 +134,48 @@ static int weigh(struct planner *planner, struct group *group, struct barepmu_er
 	return err;
 }
 
+/* Rules go by event select, so events that restrict their company come to share their runs. */
 static int by_demand(const void *a, const void *b)
 {
 	const struct group *left = a, *right = b;
 
 	if (left->demand != right->demand)
 		return left->demand > right->demand ? -1 : 1;
+	if (left->select != right->select)
+		return left->select - right->select;
 	return (int)left->first - (int)right->first;
 }
 
-/* The runs needed for the events that can use no counters but @counters. */
-static size_t runs_for(const struct planner *planner, int type, uint64_t counters)
+/* Whether the group shares a run with no other that uses a counter, as PREC_DIST may not. */
+static bool is_loner(const struct planner *planner, size_t loner)
 {
-	size_t confined = 0;
+	for (size_t i = 0; i < planner->nr_groups; i++) {
+		struct pass pair = {};
 
-	for (size_t i = 0; i < planner->schedule->nr_events; i++) {
-		uint64_t allowed = planner->placements[i].allowed[type];
-
-		confined += allowed && !(allowed & ~counters);
+		if (i == loner || !planner->groups[i].demand)
+			continue;
+		add_group(&pair, &planner->groups[loner]);
+		add_group(&pair, &planner->groups[i]);
+		if (can_share(planner, &pair))
+			return false;
 	}
-	return counters ? howmany(confined, __builtin_popcountll(counters)) : 0;
+	return planner->groups[loner].demand > 0;
 }
 
 static size_t lower_bound(const struct planner *planner)
 {
-	size_t bound = 1, runs;
+	struct pass rest = {};
+	size_t bound = 0;
 
-	for (int type = 0; type < BAREPMU_MAX_CORE_TYPES; type++) {
-		uint64_t all = 0;
-
-		for (size_t i = 0; i < planner->schedule->nr_events; i++) {
-			all |= planner->placements[i].allowed[type];
-			runs = runs_for(planner, type, planner->placements[i].allowed[type]);
-			bound = MAX(bound, runs);
-		}
-		runs = runs_for(planner, type, all);
-		bound = MAX(bound, runs);
+	for (size_t i = 0; i < planner->nr_groups; i++) {
+		if (is_loner(planner, i))
+			bound++;
+		else
+			add_group(&rest, &planner->groups[i]);
 	}
-	return bound;
+	bound += least_runs(planner, &rest);
+	pass_free(&rest);
+	return MAX(bound, 1);
 }
 
 static void find_groups(struct planner *planner)
@@ -135,7 +184,8 @@ static void find_groups(struct planner *planner)
 
 	for (size_t i = 0; i < planner->schedule->nr_events; i++) {
 		if (!i || events[i].group != events[i - 1].group)
-			planner->groups[planner->nr_groups++].first = i;
+			planner->groups[planner->nr_groups++] =
+				(struct group){ .first = i, .select = events[i].code[0].config };
 		planner->groups[planner->nr_groups - 1].nr_events++;
 	}
 }
@@ -155,8 +205,10 @@ static void pack(struct planner *planner, struct schedule *schedule)
 	packing_solve(&packing);
 	schedule->passes = cli_calloc(packing.nr_bins, sizeof(struct pass));
 	schedule->nr_passes = packing.nr_bins;
-	for (size_t bin = 0; bin < packing.nr_bins; bin++)
+	for (size_t bin = 0; bin < packing.nr_bins; bin++) {
 		schedule->passes[bin] = gather(planner, packing.bins, bin);
+		select_events(schedule, &schedule->passes[bin]);
+	}
 	free(packing.bins);
 }
 

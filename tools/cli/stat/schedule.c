@@ -82,6 +82,19 @@ static void describe_events(struct session *session, const struct barepmu_info *
 	metrics_prepare(schedule);
 }
 
+static int refuse_periods(const struct schedule *schedule)
+{
+	for (size_t i = 0; i < schedule->nr_events; i++) {
+		if (barepmu_events_array(schedule->list)[i].period) {
+			cli_error("%s has a sampling period or frequency, but stat only counts",
+				  schedule->events[i].label);
+			cli_hint("leave that out, or sample it with barepmu record");
+			return EXIT_FAILURE;
+		}
+	}
+	return 0;
+}
+
 int schedule_make(struct session *session)
 {
 	const struct stat_options *options = &session->options;
@@ -101,6 +114,8 @@ int schedule_make(struct session *session)
 			cli_format(
 				"this machine has no PMU, so only software events were counted; barepmu doctor says more"));
 	describe_events(session, &info);
+	if (refuse_periods(schedule))
+		return EXIT_FAILURE;
 	if (options->passes)
 		return passes_make_fewest(schedule, &session->target);
 	passes_make_one(schedule);
