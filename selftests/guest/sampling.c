@@ -498,7 +498,8 @@ TEST(the_least_period_cannot_lock_up_a_cpu)
 	if (in_lab())
 		EXPECT_EQ(2000 * period + COUNTED_SPIN_EXTRA, kept.values[0].count);
 	if (!kept.detail.throttles && !kept.detail.lost_records)
-		EXPECT_GE(kept.periods_of[0] + 2 * period + lab_fault_value("late-nmi"), 2000 * period);
+		EXPECT_GE(kept.periods_of[0] + 2 * period + lab_fault_value("late-nmi"),
+			  2000 * period);
 	if (getenv("BAREPMU_TEST_THROTTLES"))
 		EXPECT_GT(kept.detail.throttles, 0);
 }

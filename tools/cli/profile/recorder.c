@@ -41,7 +41,7 @@ static struct perf_event_attr describe(const struct recording *recording,
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_RAW,
-		.size = sizeof(attr),
+		.size = ATTR_SIZE,
 		.config = event->code[0].config,
 		.config1 = event->code[0].extra[0],
 		.sample_period = event->period,

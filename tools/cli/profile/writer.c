@@ -69,9 +69,9 @@ static void put_features(struct writer *writer, struct bytes *front,
 	end_feature(writer, FEATURE_COMMAND_LINE, front, &start);
 
 	bytes_put32(front, nr);
-	bytes_put32(front, sizeof(events->attr));
+	bytes_put32(front, ATTR_SIZE);
 	for (size_t i = 0; i < nr; i++) {
-		bytes_put(front, &events[i].attr, sizeof(events->attr));
+		bytes_put(front, &events[i].attr, ATTR_SIZE);
 		bytes_put32(front, 1);
 		put_string(front, events[i].name);
 		bytes_put64(front, EVENT_ID(i));
@@ -109,14 +109,14 @@ int writer_start(struct writer *writer, int fd, const struct writer_event *event
 	*writer = (struct writer){ .fd = fd };
 	memcpy(header->magic, PERF_MAGIC, sizeof(header->magic));
 	header->size = sizeof(*header);
-	header->attr_size = sizeof(events->attr) + sizeof(struct file_section);
+	header->attr_size = ATTR_SIZE + sizeof(struct file_section);
 
 	bytes_put(&front, NULL, sizeof(*header));
 	for (size_t i = 0; i < nr; i++)
 		bytes_put64(&front, EVENT_ID(i));
 	header->attrs = (struct file_section){ front.size, nr * header->attr_size };
 	for (size_t i = 0; i < nr; i++) {
-		bytes_put(&front, &events[i].attr, sizeof(events->attr));
+		bytes_put(&front, &events[i].attr, ATTR_SIZE);
 		bytes_put64(&front, sizeof(*header) + i * sizeof(uint64_t));
 		bytes_put64(&front, sizeof(uint64_t));
 	}

@@ -9,6 +9,9 @@
 /* Its records name an event by this number. perf takes 0 to mean the first event. */
 #define EVENT_ID(index) ((uint64_t)(index) + 1)
 
+/* perf refuses a longer attr than it knows, so write no more than is used. */
+#define ATTR_SIZE PERF_ATTR_SIZE_VER5
+
 struct writer_event {
 	struct perf_event_attr attr;
 	const char *name;
