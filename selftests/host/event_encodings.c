@@ -236,6 +236,22 @@ TEST(each_generation_has_its_precise_alias)
 	check(_metadata, precise, ARRAY_SIZE(precise), true);
 }
 
+/* Ryzen 7000, Emerald Rapids and Raptor Lake; then Zen 6 and an Intel model yet to come. */
+TEST(a_close_relative_gets_the_table_and_a_stranger_the_generic_events)
+{
+	static const struct row rows[] = {
+		{ "AuthenticAMD-25-61", "RETIRED_SSE_AVX_FLOPS:ANY", "0x531f03" },
+		{ "GenuineIntel-6-CF-2", "TOPDOWN.BACKEND_BOUND_SLOTS", "0x5302a4" },
+		{ "GenuineIntel-6-B7", "cpu_core/INT_MISC.RECOVERY_CYCLES/", "0x5301ad" },
+		{ "AuthenticAMD-26-50", "branches", "0x5300c2" },
+		{ "AuthenticAMD-26-50", "RETIRED_INSTRUCTIONS", NULL },
+		{ "GenuineIntel-19-1", "cache-misses", "0x53412e" },
+		{ "GenuineIntel-6-100", "cycles", NULL },
+	};
+
+	check(_metadata, rows, ARRAY_SIZE(rows), true);
+}
+
 TEST(allowed_counters)
 {
 	check(_metadata, counters, ARRAY_SIZE(counters), false);

@@ -241,6 +241,34 @@ static bool find_other_table(const char *name, struct bpmu_cpu *cpu)
 	return true;
 }
 
+/* perf's "GenuineIntel-6-8F" or "AuthenticAMD-25-61-2": a decimal family, then hex. */
+static bool find_by_number(const char *name, struct bpmu_cpu *cpu)
+{
+	const char *intel = bpmu_after(name, "GenuineIntel-");
+	const char *numbers = intel ?: bpmu_after(name, "AuthenticAMD-");
+	uint32_t *fields[] = { &cpu->family, &cpu->model, &cpu->stepping };
+	char copy[16], *rest = copy;
+	size_t nr = 0;
+
+	if (!numbers || snprintf(copy, sizeof(copy), "%s", numbers) >= (int)sizeof(copy))
+		return false;
+	for (; rest && nr < ARRAY_SIZE(fields); nr++) {
+		uint64_t value;
+
+		if (bpmu_number(strsep(&rest, "-"), nr ? 16 : 10, &value) || value > UINT8_MAX)
+			return false;
+		*fields[nr] = value;
+	}
+	if (rest || nr < 2)
+		return false;
+	cpu->pmu = BAREPMU_FAMILY_AMD;
+	if (intel)
+		cpu->pmu = cpu->family == 15 ? BAREPMU_FAMILY_P4 : BAREPMU_FAMILY_INTEL;
+	set_cores(cpu);
+	snprintf(cpu->name, sizeof(cpu->name), "%s", name);
+	return true;
+}
+
 static int refuse_name(const char *name, struct barepmu_error *error)
 {
 	struct bpmu_nearest nearest = { .typed = name };
@@ -287,7 +315,8 @@ int bpmu_cpu_find(const char *name, struct bpmu_cpu *cpu, struct barepmu_error *
 		set_cores(cpu);
 		return 0;
 	}
-	if (find_intel_table(joined, cpu) || find_other_table(joined, cpu))
+	if (find_by_number(name, cpu) || find_intel_table(joined, cpu) ||
+	    find_other_table(joined, cpu))
 		return 0;
 	return refuse_name(name, error);
 }

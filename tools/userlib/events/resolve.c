@@ -359,7 +359,7 @@ int bpmu_resolve(const struct bpmu_request *request, struct bpmu_resolved *resol
 {
 	struct barepmu_event *event = &resolved->event;
 	struct bpmu_found found, other;
-	bool names_differ = false;
+	bool any = false, names_differ = false;
 	int ret, failure = NOT_MINE;
 	unsigned int type;
 	uint32_t types;
@@ -369,7 +369,7 @@ int bpmu_resolve(const struct bpmu_request *request, struct bpmu_resolved *resol
 		return ret;
 	memset(event, 0, sizeof(*event));
 	for_each_core_type(type, types) {
-		struct bpmu_found *here = event->core_types ? &other : &found;
+		struct bpmu_found *here = any ? &other : &found;
 
 		/* A core type that lacks the event is left out, and its time shows as not counted. */
 		ret = find(request, type, here);
@@ -385,8 +385,9 @@ int bpmu_resolve(const struct bpmu_request *request, struct bpmu_resolved *resol
 		names_differ |= request->head && strcmp(here->name, found.name) != 0;
 		event->code[type] = here->code;
 		event->core_types |= BIT(type);
+		any = true;
 	}
-	if (!event->core_types)
+	if (!any)
 		return failure == NOT_MINE ? refuse_unknown(request, types) : failure;
 
 	resolved->has_modes = found.terms.given & MODE_TERMS;
