@@ -9,12 +9,14 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 BAREPMU_VERSION := $(file <VERSION)
 
 # $(call say,VERB) starts a recipe line that is shown in short, or in full under V=1.
-say = $(if $(V),,@printf '  %-7s %s\n' $(1) $@;) mkdir -p $(@D);
+say = $(if $(V),,@$(if $(findstring s,$(firstword -$(MAKEFLAGS))),,printf '  %-7s %s\n' $(1) $@;)) \
+      mkdir -p $(@D);
 
 include mk/user.mk
 include mk/module.mk
 include mk/lab.mk
 include mk/selftests.mk
+include mk/install.mk
 
 all: user module
 
@@ -32,7 +34,7 @@ test:
 	@selftests/run
 
 test-full:
-	@$(call prepare,test)
+	@$(call prepare,test package tree debug-kernel)
 	@selftests/run --plan selftests/quick.plan --plan selftests/full.plan
 
 bench:
@@ -58,6 +60,8 @@ make test         the tests, on the host and in the lab
 make test-full    the same, then every kernel, long fuzzing and the packages
 make bench        what barepmu costs, beside perf
 make lint         style and static checks
+make install      install under PREFIX=/usr/local, or stage in DESTDIR; make uninstall undoes it
+make deb          Debian packages, in build/deb/
 make clean        remove build/
 
 V=1 shows the commands.

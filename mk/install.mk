@@ -1,0 +1,87 @@
+# SPDX-License-Identifier: GPL-2.0
+# Installing and packaging. See docs/install.md.
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+MANDIR ?= $(PREFIX)/share/man
+UDEVDIR ?= $(PREFIX)/lib/udev/rules.d
+SRCDIR ?= $(PREFIX)/src
+
+dkms_name := barepmu/$(BAREPMU_VERSION)
+dkms_dir = $(SRCDIR)/barepmu-$(BAREPMU_VERSION)
+headers := $(patsubst tools/userlib/include/%,%,\
+	$(wildcard tools/userlib/include/*.h tools/userlib/include/*/*.h))
+manuals := $(notdir $(wildcard docs/man/*.[1-8]))
+
+# Only an install into the running system's own directories touches its groups and DKMS.
+live := $(if $(DESTDIR),,$(filter /usr /usr/local,$(PREFIX:/=)))
+
+# $(call for_each_file,ACTION) calls ACTION with each file's mode, source and destination.
+define for_each_file
+$(call $(1),755,build/bin/barepmu,$(BINDIR)/barepmu)
+$(call $(1),644,tools/cli/barepmu.bash,$(PREFIX)/share/bash-completion/completions/barepmu)
+$(call $(1),644,$(static_lib),$(LIBDIR)/libbarepmu.a)
+$(call $(1),644,build/lib/$(soname),$(LIBDIR)/$(soname))
+$(call $(1),644,build/barepmu.pc,$(LIBDIR)/pkgconfig/barepmu.pc)
+$(call $(1),644,udev/60-barepmu.rules,$(UDEVDIR)/60-barepmu.rules)
+$(call $(1),644,build/dkms.conf,$(dkms_dir)/dkms.conf)
+$(foreach f,$(module_sources),$(call $(1),644,$(f),$(dkms_dir)/$(f)))
+$(foreach f,$(headers),$(call $(1),644,tools/userlib/include/$(f),$(INCLUDEDIR)/$(f)))
+$(foreach f,$(manuals),$(call $(1),644,docs/man/$(f),$(MANDIR)/man$(subst .,,$(suffix $(f)))/$(f)))
+endef
+
+define install_file
+$(if $(V),,@)install -D -m $(1) $(2) "$(DESTDIR)$(3)"
+
+endef
+
+define remove_file
+$(if $(V),,@)rm -f "$(DESTDIR)$(3)"
+
+endef
+
+build/barepmu.pc: tools/userlib/barepmu.pc.in FORCE
+	$(call say,GEN) rm -f $@ && sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|' \
+		-e 's|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@VERSION@|$(BAREPMU_VERSION)|' $< >$@
+
+build/dkms.conf: dkms.conf VERSION
+	$(call say,GEN) sed '/make install/d; s/.MODULE_VERSION./$(BAREPMU_VERSION)/' $< >$@
+
+install-files: $(cli) $(static_lib) $(shared_lib) build/barepmu.pc build/dkms.conf
+	$(call for_each_file,install_file)
+	@ln -sf $(soname) "$(DESTDIR)$(LIBDIR)/libbarepmu.so"
+	@echo "Installed barepmu $(BAREPMU_VERSION) in $(DESTDIR)$(PREFIX)."
+
+install: install-files
+ifneq ($(live),)
+	ldconfig
+	groupadd --system --force barepmu
+	@tools/dkms install $(BAREPMU_VERSION) "$(dkms_dir)"
+else ifeq ($(DESTDIR),)
+	@echo "The module's source is in $(dkms_dir); as root, \"dkms install\" on it builds it."
+endif
+
+# The group stays, since files may belong to it.
+uninstall:
+ifneq ($(live),)
+	@tools/dkms remove $(BAREPMU_VERSION)
+endif
+	$(call for_each_file,remove_file)
+	@rm -f "$(DESTDIR)$(LIBDIR)/libbarepmu.so"
+	@for dir in "$(DESTDIR)$(dkms_dir)" "$(DESTDIR)$(INCLUDEDIR)/barepmu"; do \
+		[ ! -d "$$dir" ] || find "$$dir" -type d -empty -delete; \
+	done
+	$(if $(live),ldconfig)
+
+# In a copy, because a package build starts by cleaning the tree and writes to its parent.
+deb:
+	@tools/deps build package
+	rm -rf build/deb
+	mkdir -p build/deb/source
+	tar -c --exclude=./build --exclude=./.git . | tar -x -C build/deb/source
+	cd build/deb/source && env -u MAKEFLAGS dpkg-buildpackage --build=binary --no-sign
+	rm -rf build/deb/source
+
+.PHONY: install-files install uninstall deb
