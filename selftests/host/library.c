@@ -160,6 +160,16 @@ TEST(a_refusal_names_the_events_the_rule_and_the_remedy)
 		error.message);
 }
 
+TEST(missing_precision_is_refused_with_the_limit)
+{
+	struct barepmu_refusal refusal = { .reason = BAREPMU_REASON_NO_PRECISE, .events = { 1 } };
+	struct barepmu_error error = explain("cycles:ppp:period=100000", refusal);
+
+	EXPECT_STREQ("use :pp", error.remedy);
+	error = explain("branches:p:period=100000", refusal);
+	EXPECT_STREQ("leave out :p", error.remedy);
+}
+
 TEST(every_reason_has_a_whole_message_even_for_the_longest_list)
 {
 	static char list[BAREPMU_MAX_EVENTS * 64];

@@ -95,8 +95,6 @@ static int plan_ring(struct barepmu_config *config, const struct barepmu_options
 	if (sampled) {
 		config->ring_pages = options->ring_pages ? options->ring_pages : DEFAULT_RING_PAGES;
 		config->wakeup_bytes = options->wakeup_bytes;
-		if (options->signal && !options->wakeup_bytes)
-			config->wakeup_bytes = 1;
 		config->max_frames = options->max_frames;
 		if (config->max_frames > BAREPMU_MAX_FRAMES)
 			return bpmu_fail(error, EINVAL, NULL,

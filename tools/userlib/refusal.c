@@ -86,8 +86,8 @@ static const struct wording {
 		"sample another event, such as cycles",
 	},
 	[BAREPMU_REASON_NO_PRECISE] = {
-		"{events} cannot be sampled so precisely: this CPU, the event or the target does not allow it",
-		"use fewer p's; PEBS follows threads and processes, not whole CPUs",
+		"{events} cannot be sampled precisely on this CPU",
+		"leave out :p",
 	},
 	[BAREPMU_REASON_PEBS_FORMAT] = {
 		"cannot sample {events} precisely: this CPU writes PEBS record format {value}, which barepmu does not know",
@@ -192,6 +192,16 @@ static const struct wording watchdog_wording = {
 	"run `sudo barepmu setup`, or `sudo sysctl kernel.nmi_watchdog=0`",
 };
 
+static const struct wording precise_cpu_wording = {
+	"{events} cannot be sampled precisely on a whole CPU: PEBS follows threads and processes",
+	"leave out :p, or sample a command or a process",
+};
+
+static const struct wording most_precise_wording = {
+	"{events} cannot be sampled with :ppp on this CPU: the most is :pp",
+	"use :pp",
+};
+
 static const struct wording unknown_wording = {
 	"the module refused {events}, for a reason that this library does not know ({reason})",
 	"install a libbarepmu as new as the module",
@@ -201,6 +211,11 @@ struct refused {
 	const struct barepmu_config *config;
 	const struct barepmu_events *events;
 };
+
+static bool at_fault(const struct refused *refused, size_t event)
+{
+	return refused->config->refusal.events[event / 64] >> event % 64 & 1;
+}
 
 static const char *separator(size_t place, size_t total)
 {
@@ -212,13 +227,12 @@ static const char *separator(size_t place, size_t total)
 /* The events at fault, or all if the module named none; but never event @except. */
 static void put_events(FILE *out, const struct refused *refused, uint64_t except)
 {
-	const __u64 *bitmap = refused->config->refusal.events;
 	size_t nr = barepmu_events_count(refused->events), total = 0, shown;
 	size_t named[BAREPMU_MAX_EVENTS];
 
 	for (int all = 0; all <= 1 && !total; all++) {
 		for (size_t i = 0; i < nr && i < BAREPMU_MAX_EVENTS; i++) {
-			if (i != except && (all || bitmap[i / 64] >> i % 64 & 1))
+			if (i != except && (all || at_fault(refused, i)))
 				named[total++] = i;
 		}
 	}
@@ -325,8 +339,25 @@ static bool watchdog_is_on(void)
 	return on;
 }
 
-static const struct wording *find_wording(uint32_t reason)
+static bool asked_for_most_precision(const struct refused *refused)
 {
+	const struct barepmu_event *events = barepmu_events_array(refused->events);
+
+	for (size_t i = 0; i < barepmu_events_count(refused->events); i++) {
+		if (at_fault(refused, i) && events[i].flags & BAREPMU_EVENT_PRECISE_DIST)
+			return true;
+	}
+	return false;
+}
+
+static const struct wording *find_wording(const struct refused *refused)
+{
+	uint32_t reason = refused->config->refusal.reason;
+
+	if (reason == BAREPMU_REASON_NO_PRECISE && refused->config->target == BAREPMU_TARGET_CPU)
+		return &precise_cpu_wording;
+	if (reason == BAREPMU_REASON_NO_PRECISE && asked_for_most_precision(refused))
+		return &most_precise_wording;
 	if (reason == BAREPMU_REASON_PERF_HOLDS_PMU && watchdog_is_on())
 		return &watchdog_wording;
 	if (reason < sizeof(wordings) / sizeof(*wordings) && wordings[reason].message)
@@ -347,7 +378,7 @@ int bpmu_explain_refusal(int code, const struct barepmu_config *config,
 		return bpmu_fail(error, code, NULL, "the module could not make the set: %s",
 				 strerror(code));
 
-	wording = find_wording(config->refusal.reason);
+	wording = find_wording(&refused);
 	expand(message, sizeof(message), wording->message, &refused);
 	expand(remedy, sizeof(remedy), wording->remedy, &refused);
 	bpmu_fail(error, code, remedy, "%s", message);

@@ -8,7 +8,7 @@
 
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
 #define NO_PMU_REMEDY \
-	"in a virtual machine, turn on the virtual PMU; software events such as task-clock need none"
+	"in a virtual machine, turn on the virtual PMU (see `barepmu doctor`); software events such as task-clock need none"
 
 static int refuse_no_pmu(const struct bpmu_request *request)
 {
