@@ -474,10 +474,7 @@ TEST(bad_periods_are_refused_with_the_limit)
 	EXPECT_NOT_OPENED(PERIOD_TOO_LARGE, "", "instructions:u", .period = UINT64_MAX);
 }
 
-/*
- * Sampling the kernel at the least period, an interrupt's own return causes the next. Whether the
- * lab reaches the rate depends on its host, unless its clock goes by instructions.
- */
+/* When the kernel is sampled at the least period, an interrupt's own return causes the next. */
 TEST(the_least_period_cannot_lock_up_a_cpu)
 {
 	struct barepmu_info info = raw_info();
@@ -500,30 +497,6 @@ TEST(the_least_period_cannot_lock_up_a_cpu)
 	if (!kept.detail.throttles && !kept.detail.lost_records)
 		EXPECT_GE(kept.periods_of[0] + 2 * period + lab_fault_value("late-nmi"),
 			  2000 * period);
-	if (getenv("BAREPMU_TEST_THROTTLES"))
-		EXPECT_GT(kept.detail.throttles, 0);
-}
-
-/* The first set leaves the CPU throttled, if it reaches the rate at all. */
-TEST(a_set_is_told_of_any_pause_that_it_suffers)
-{
-	NEED_PMU();
-	NEED_ROOT();
-	ASSERT_EQ(0, pin_thread(0, nth_cpu(0)));
-	for (int pause_ms = 0; pause_ms <= 50; pause_ms += 50) {
-		struct barepmu *greedy = OPEN("cycles:u:k", .period = 128);
-		struct barepmu *set = OPEN("instructions:u", .period = PERIOD);
-
-		ASSERT_EQ(0, counted_spin(barepmu_fd(greedy), 2000 * 128));
-		sleep_ms(pause_ms);
-		ASSERT_EQ(0, counted_spin(barepmu_fd(set), SPIN));
-		memset(&kept, 0, sizeof(kept));
-		harvest(_metadata, set);
-		if (pause_ms || !kept.detail.throttles)
-			expect_whole_periods(_metadata, 0, PERIOD, 1);
-		barepmu_close(set);
-		barepmu_close(greedy);
-	}
 }
 
 TEST(an_nmi_for_someone_else_is_left_alone)

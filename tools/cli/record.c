@@ -9,6 +9,7 @@
 
 #define DEFAULT_EVENT "cycles"
 #define DEFAULT_FREQUENCY 4000
+#define PARSE_FLAGS (BAREPMU_PARSE_SAMPLING | BAREPMU_PARSE_SPLIT)
 #define PAGE_BYTES 4096
 /* So that one busy ring starves neither the others nor Ctrl-C. */
 #define RECORDS_PER_TURN 16384
@@ -185,6 +186,7 @@ static int parse_options(struct record *record, int argc, char **argv)
 	}
 	if (record->options.period && record->options.frequency)
 		return cli_usage("record", "give a period (-c) or a rate (-F), not both");
+	record->list = record->list ?: cli_format(DEFAULT_EVENT);
 	if (!record->options.period && !record->options.frequency)
 		record->options.frequency = DEFAULT_FREQUENCY;
 	return target_check(&record->target, "record", optind < argc);
@@ -194,8 +196,7 @@ static int parse_events(struct record *record)
 {
 	struct barepmu_error error;
 
-	record->events = target_events(&record->target, record->list ?: DEFAULT_EVENT,
-				       BAREPMU_PARSE_SAMPLING | BAREPMU_PARSE_SPLIT, &error);
+	record->events = target_events(&record->target, record->list, PARSE_FLAGS, &error);
 	if (!record->events)
 		return cli_fail(&error);
 	for (size_t i = 0; i < barepmu_events_count(record->events); i++) {
@@ -207,6 +208,35 @@ static int parse_events(struct record *record)
 		return EXIT_FAILURE;
 	}
 	return 0;
+}
+
+static bool fits_with_pp(const struct record *record)
+{
+	struct barepmu_options options = target_options(&record->target, &record->options);
+	char *list = cli_format("%s", record->list);
+	struct barepmu_events *events;
+	bool fits;
+
+	for (char *at = list; (at = strcasestr(at, "ppp"));)
+		memmove(at, at + 1, strlen(at));
+	events = barepmu_events_parse(list, NULL, PARSE_FLAGS, NULL);
+	options.flags |= BAREPMU_SET_MULTIPLEX;
+	fits = events && !barepmu_plan(events, &options, NULL, NULL);
+	barepmu_events_free(events);
+	free(list);
+	return fits;
+}
+
+static int refuse_precision(const struct record *record, const struct barepmu_error *error)
+{
+	cli_error("%s", error->message);
+	if (record->target.kind == TARGET_CPUS)
+		cli_hint("PEBS cannot sample whole CPUs: leave out :p, or give a command or -p");
+	else if (fits_with_pp(record))
+		cli_hint("the most that this CPU has for it is :pp");
+	else
+		cli_hint("this CPU has no precision for it at all: leave out :p");
+	return EXIT_FAILURE;
 }
 
 static int open_sets(struct record *record)
@@ -223,6 +253,8 @@ static int open_sets(struct record *record)
 			cli_error(
 				"the events take turns, so each is sampled only part of the time");
 	}
+	if (err && error.refusal.reason == BAREPMU_REASON_NO_PRECISE)
+		return refuse_precision(record, &error);
 	return err ? target_fail(target, &error) : 0;
 }
 
