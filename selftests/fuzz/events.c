@@ -6,6 +6,7 @@
  */
 #include <assert.h>
 #include <barepmu.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -102,6 +103,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct barepmu_error error = { 0 };
 	struct barepmu_events *events;
+	bool wants_message = size % 8 == 3;
 	unsigned int flags;
 	const char *cpu;
 	size_t length;
@@ -121,8 +123,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	}
 	fclose(out);
 
-	events = barepmu_events_parse(list, cpu, flags, &error);
-	assert(events || (error.code && error.message[0]));
+	/* Finding the nearest names for a message takes most of the time, so few inputs get one. */
+	events = barepmu_events_parse(list, cpu, flags, wants_message ? &error : NULL);
+	assert(events || !wants_message || (error.code && error.message[0]));
 	for (size_t i = 0; i < barepmu_events_count(events); i++)
 		check_event(events, i, cpu, flags);
 	barepmu_events_free(events);

@@ -68,6 +68,9 @@ static int refuse_unknown(const struct bpmu_request *request, uint32_t types)
 		return bpmu_refuse(request, EOPNOTSUPP,
 				   "use instr_retired, which counts fldcw twice",
 				   "instr_completed exists only on Pentium 4 models 3, 4 and 6");
+	/* The search below reads the whole table, which is wasted on a caller who only probes. */
+	if (!request->error && cpu->pmu != BAREPMU_FAMILY_NONE)
+		return -ENOENT;
 	if (strchr(request->head, ' '))
 		bpmu_append(remedy, sizeof(remedy), "put commas between events; ");
 	if (rest)
