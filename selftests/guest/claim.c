@@ -18,6 +18,7 @@ static int open_perf(CHECKS)
 	int perf;
 
 	NEED_PMU();
+	SKIP_UNLESS(raw_info().family != BAREPMU_FAMILY_P4, "Linux's Pentium 4 driver miscounts");
 	perf = perf_open_instructions();
 	SKIP_UNLESS(perf != -ENOENT && perf != -EACCES, "cannot use perf: %s", strerror(-perf));
 	ASSERT_GE(perf, 0);

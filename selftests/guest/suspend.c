@@ -90,7 +90,7 @@ TEST(cpu_sets_go_on_and_the_pmu_is_handed_back)
 		close(fds[i]);
 	}
 	perf = perf_open_instructions();
-	if (perf != -ENOENT)
+	if (perf != -ENOENT && raw_info().family != BAREPMU_FAMILY_P4)
 		EXPECT_COUNT(LOOP + COUNTED_SPIN_EXTRA, perf_counted_spin(perf, LOOP));
 }
 
