@@ -12,6 +12,9 @@
 #define MSR_INTEL_FIXED_CONTROL 0x38d
 #define MSR_INTEL_GLOBAL_CONTROL 0x38f
 #define MSR_INTEL_COUNTER 0xc1
+#define USER_CYCLES_ENABLED 0x41003c
+
+static unsigned long turns = 3;
 
 static int open_perf(CHECKS)
 {
@@ -130,7 +133,7 @@ TEST_F(watchdog, is_named_with_the_remedy)
 
 TEST_F(watchdog, perf_and_barepmu_take_turns)
 {
-	for (unsigned long turn = size_from_env("BAREPMU_TEST_TURNS", 3); turn; turn--) {
+	for (unsigned long turn = turns; turn; turn--) {
 		ASSERT_EQ(0, write_file(WATCHDOG_SYSCTL, "0"));
 		expect_barepmu_counts(_metadata);
 		expect_perf_counts(_metadata);
@@ -142,7 +145,7 @@ TEST_F(watchdog, perf_and_barepmu_take_turns)
 }
 
 /* Its period is watchdog_thresh seconds of cycles, so this takes a while. */
-TEST_F(watchdog, ticks_after_a_hand_back)
+TEST_F_TIMEOUT(watchdog, ticks_after_a_hand_back, 3000)
 {
 	long before;
 
@@ -199,7 +202,7 @@ TEST(control_registers_are_handed_back_as_they_were_found)
 	}
 }
 
-TEST(interference_is_reported_until_reset)
+static void expect_report_until_reset(CHECKS, uint32_t msr, uint64_t intrusion)
 {
 	struct barepmu_event event = raw_instructions();
 	struct barepmu_value value;
@@ -210,8 +213,7 @@ TEST(interference_is_reported_until_reset)
 	ASSERT_EQ(0, pin_thread(0, nth_cpu(0)));
 	ASSERT_EQ(0, raw_own_one(&set, event));
 	ASSERT_EQ(0, raw_start(set.fd));
-	SKIP_UNLESS(set.page->bare_width > 31, "a counter without a bias may be cleared unseen");
-	ASSERT_EQ(0, lab_write_msr(nth_cpu(0), MSR_INTEL_COUNTER, 0));
+	ASSERT_EQ(0, lab_write_msr(nth_cpu(0), msr, intrusion));
 	for (int i = 0; i < 500 && !(set.page->status & BAREPMU_STATUS_INTERFERENCE); i++)
 		burn_ms(10);
 	EXPECT_TRUE(set.page->status & BAREPMU_STATUS_INTERFERENCE);
@@ -227,4 +229,18 @@ TEST(interference_is_reported_until_reset)
 	EXPECT_EQ(COUNTED, value.count);
 }
 
-TEST_HARNESS_MAIN
+TEST(cleared_counter_is_reported_until_reset)
+{
+	SKIP_UNLESS(!lab_cpu_is("core2"), "a counter without a bias may be cleared unseen");
+	expect_report_until_reset(_metadata, MSR_INTEL_COUNTER, 0);
+}
+
+TEST(overwritten_event_select_is_reported_until_reset)
+{
+	expect_report_until_reset(_metadata, MSR_INTEL_SELECT, USER_CYCLES_ENABLED);
+}
+
+int main(int argc, char **argv)
+{
+	return run_sized_tests(argc, argv, &turns);
+}

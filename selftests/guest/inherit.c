@@ -240,6 +240,9 @@ TEST(exited_threads_are_otherwise_summed_in_one_entry)
 
 	for (int i = 0; i < 3; i++)
 		live(_metadata, WORKER_PROCESS);
+	/* The module sums them up a little after their exit. */
+	for (int wait = 0; wait < 3000 && list_threads(fd, NULL, NULL, 0) > 2; wait++)
+		sleep_ms(10);
 	ASSERT_EQ(2, list_threads(fd, threads, values, 8));
 	sum = threads[0].tid != 0;
 	EXPECT_EQ(0, threads[sum].tid);

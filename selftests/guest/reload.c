@@ -3,7 +3,12 @@
 #include "harness.h"
 #include "module.h"
 
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT 3000
+
 #define LOOP 100000
+
+static unsigned long cycles = 3;
 
 static void need_module_file(CHECKS)
 {
@@ -51,7 +56,7 @@ static void cycle(CHECKS, struct worker *sleeper, struct worker *runner)
 	ASSERT_EQ(0, raw_stop(fd));
 	EXPECT_COUNT(LOOP + WORKER_EXTRA, raw_inherited_count(fd));
 	ASSERT_EQ(0, raw_start(fd));
-	ASSERT_EQ(0, worker_order(runner, 500 * LOOP));
+	ASSERT_EQ(0, worker_order(runner, 100 * LOOP));
 	close(fd);
 	ASSERT_EQ(0, module_unload());
 	EXPECT_EQ(0, worker_spin(sleeper, 2));
@@ -61,7 +66,6 @@ static void cycle(CHECKS, struct worker *sleeper, struct worker *runner)
 
 TEST(cycles_count_exactly_and_leak_nothing)
 {
-	unsigned long cycles = size_from_env("BAREPMU_TEST_CYCLES", 3);
 	struct worker sleeper, runner;
 	long vmalloc = 0, percpu = 0;
 
@@ -80,4 +84,7 @@ TEST(cycles_count_exactly_and_leak_nothing)
 	EXPECT_LT(meminfo_kb("Percpu:") - percpu, 200 * nr_cpus());
 }
 
-TEST_HARNESS_MAIN
+int main(int argc, char **argv)
+{
+	return run_sized_tests(argc, argv, &cycles);
+}

@@ -9,6 +9,8 @@
 /* What counted_yields() retires in user mode. */
 #define BATCH (4 * YIELDS + 3)
 
+static unsigned long goal = 10000;
+
 struct totals {
 	atomic_ulong switches;
 	atomic_ulong migrations;
@@ -35,7 +37,7 @@ static long counted_yields(int fd)
 }
 
 /* Players differ in their number of events and in being owners, so that switches have work to do. */
-static void play(CHECKS, unsigned int player, struct totals *totals, unsigned long goal)
+static void play(CHECKS, unsigned int player, struct totals *totals)
 {
 	struct barepmu_event events[64];
 	unsigned int nr = raw_fill(events, 1, 1 + player % raw_capacity());
@@ -77,9 +79,8 @@ FIXTURE_TEARDOWN_PARENT(soak)
 	fflush(stdout);
 }
 
-TEST_F_TIMEOUT(soak, every_count_is_exact_over_many_switches, 7200)
+TEST_F_TIMEOUT(soak, every_count_is_exact_over_many_switches, 3000)
 {
-	unsigned long goal = size_from_env("BAREPMU_TEST_SWITCHES", 10000);
 	struct totals *totals = &self->totals;
 	unsigned int seed = 1;
 	pid_t players[PLAYERS];
@@ -87,7 +88,7 @@ TEST_F_TIMEOUT(soak, every_count_is_exact_over_many_switches, 7200)
 	for (unsigned int i = 0; i < PLAYERS; i++) {
 		players[i] = fork_tied();
 		if (!players[i]) {
-			play(_metadata, i, totals, goal);
+			play(_metadata, i, totals);
 			END_CHILD();
 		}
 	}
@@ -103,4 +104,7 @@ TEST_F_TIMEOUT(soak, every_count_is_exact_over_many_switches, 7200)
 		EXPECT_GT(totals->migrations, 0);
 }
 
-TEST_HARNESS_MAIN
+int main(int argc, char **argv)
+{
+	return run_sized_tests(argc, argv, &goal);
+}

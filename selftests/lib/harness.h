@@ -60,4 +60,17 @@
 		SKIP_UNLESS(info_.family != BAREPMU_FAMILY_NONE, "needs a PMU"); \
 	} while (0)
 
+/* In place of TEST_HARNESS_MAIN: a number as the first argument replaces *@size. */
+static inline int run_sized_tests(int argc, char **argv, unsigned long *size)
+{
+	char *end;
+
+	if (argc < 2 || argv[1][0] == '-')
+		return test_harness_run(argc, argv);
+	*size = strtoul(argv[1], &end, 10);
+	if (*end || !*size)
+		ksft_exit_fail_msg("'%s' is not a number above 0\n", argv[1]);
+	return test_harness_run(argc - 1, argv + 1);
+}
+
 #endif /* SELFTESTS_HARNESS_H */
