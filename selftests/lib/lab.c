@@ -61,6 +61,11 @@ bool may_disrupt(void)
 	return in_lab() || !strcmp(variable("BAREPMU_TEST_DISRUPT"), "1");
 }
 
+unsigned long size_from_env(const char *name, unsigned long usual)
+{
+	return strtoul(variable(name), NULL, 0) ?: usual;
+}
+
 uint64_t count_tolerance(uint64_t expected)
 {
 	return in_lab() ? 0 : expected / 1000 + 1000;

@@ -41,6 +41,8 @@ uint64_t lab_fault_value(const char *name);
 
 /* Whether a test may suspend, unplug CPUs, unload the module or change a sysctl. */
 bool may_disrupt(void);
+/* The number in the environment variable @name, or @usual. */
+unsigned long size_from_env(const char *name, unsigned long usual);
 
 /* How far above @expected a count may be: 0 in the lab, else 0.1% and 1,000. */
 uint64_t count_tolerance(uint64_t expected);
