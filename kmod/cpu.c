@@ -257,6 +257,7 @@ int bpmu_cpus_init(void)
 		struct bpmu_cpu *cpu = &per_cpu(bpmu_cpus, id);
 
 		cpu->id = id;
+		cpu->kind = -1; /* until it has arrived */
 		cpu->user_return.on_user_return = bpmu_user_return;
 		hrtimer_setup(&cpu->timer, bpmu_tick, CLOCK_MONOTONIC,
 			      HRTIMER_MODE_REL_PINNED_HARD);
