@@ -38,7 +38,8 @@ TEST(the_host_counts_as_host_even_while_svm_is_off)
 	struct measurement all;
 
 	NEED_AMD();
-	all = measure("RETIRED_INSTRUCTIONS:u:h,RETIRED_INSTRUCTIONS:u:g,RETIRED_INSTRUCTIONS:u:g:h");
+	all = measure(
+		"RETIRED_INSTRUCTIONS:u:h,RETIRED_INSTRUCTIONS:u:g,RETIRED_INSTRUCTIONS:u:g:h");
 	EXPECT_COUNT(LOOP_INSTRUCTIONS, all.counts[0]);
 	EXPECT_EQ(0, all.counts[1]);
 	EXPECT_COUNT(LOOP_INSTRUCTIONS, all.counts[2]);
@@ -87,6 +88,26 @@ TEST(a_merged_pair_and_a_thread_that_uses_its_odd_counter_stay_exact)
 	ASSERT_EQ(0, barepmu_read(set, &count));
 	EXPECT_GE(count, loops * per_loop);
 	EXPECT_LT(count, (loops + 1) * per_loop);
+}
+
+TEST(a_merged_pair_overflows_once_in_each_period)
+{
+	struct barepmu_options options = { .size = sizeof(options) };
+	const struct barepmu_record *record;
+	unsigned int samples = 0;
+	struct barepmu *set;
+	uint64_t total;
+
+	NEED_ZEN();
+	total = measure_one(FLOPS);
+	options.period = total * 2 / 21;
+	set = barepmu_open(FLOPS, &options, NULL);
+	ASSERT_NE(NULL, set);
+	counted_spin(barepmu_fd(set), LOOP);
+	while ((record = barepmu_next_record(set)))
+		samples += record->type == BAREPMU_RECORD_SAMPLE;
+	EXPECT_EQ(10, samples);
+	EXPECT_COUNT(total, read_set(set).counts[0]);
 }
 
 TEST(one_core_of_a_node_counts_a_northbridge_event_at_a_time)

@@ -85,8 +85,8 @@ static unsigned int check_everywhere(CHECKS, struct barepmu_event event, bool mu
 			count = count_on_some(_metadata, event, &counters);
 			first = first ?: count;
 			EXPECT_TRUE(count == first && (count || !must_count))
-			TH_LOG("%#llx counts %" PRIu64 " on core type %d", code.config,
-			       count, type);
+			TH_LOG("%#llx counts %" PRIu64 " on core type %d", code.config, count,
+			       type);
 		}
 	}
 	return accepted;
@@ -110,8 +110,8 @@ TEST(every_accepted_event_counts_alike_on_all_its_counters)
 
 TEST(every_accepted_bit_of_an_extra_register_can_be_written)
 {
-	static const uint16_t codes[] = { 0x01b7, 0x01bb, 0x02b7, 0x012a, 0x012b, 0x01c6, 0x03c6,
-					  0x40ad, 0x04c2, 0x01cd, 0x05d0, 0x0127 };
+	static const uint16_t codes[] = { 0x01b7, 0x01bb, 0x02b7, 0x012a, 0x012b, 0x01c6,
+					  0x03c6, 0x40ad, 0x04c2, 0x01cd, 0x05d0, 0x0127 };
 	struct barepmu_event event = raw_instructions();
 	unsigned int accepted = 0;
 

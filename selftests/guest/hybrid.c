@@ -122,7 +122,9 @@ static void need_unguarded(CHECKS)
 /* Counts on the big cores. */
 static int open_perf(pid_t pid, int cpu, uint64_t config)
 {
-	struct perf_event_attr attr = { .type = PERF_TYPE_RAW, .size = sizeof(attr), .config = config };
+	struct perf_event_attr attr = { .type = PERF_TYPE_RAW,
+					.size = sizeof(attr),
+					.config = config };
 
 	return syscall(SYS_perf_event_open, &attr, pid, cpu, -1, 0);
 }

@@ -54,7 +54,8 @@ TEST(prec_dist_is_refused_in_company_even_of_a_fixed_counter)
 {
 	NEED_SANDY_BRIDGE();
 	EXPECT_EQ(BAREPMU_REASON_NEEDS_PMU_ALONE, refusal_of(PREC_DIST ",branches", 0));
-	EXPECT_EQ(BAREPMU_REASON_NEEDS_PMU_ALONE, refusal_of("{ref-cycles," PREC_DIST "}", MULTIPLEX));
+	EXPECT_EQ(BAREPMU_REASON_NEEDS_PMU_ALONE,
+		  refusal_of("{ref-cycles," PREC_DIST "}", MULTIPLEX));
 	EXPECT_EQ(1, open_error.refusal.value);
 	EXPECT_EQ(0x3, open_error.refusal.events[0]);
 	EXPECT_EQ(BAREPMU_REASON_NONE, refusal_of(PREC_DIST ",context-switches", 0));
@@ -132,8 +133,7 @@ static void count_beside(CHECKS, const char *list, uint64_t per_loop, int cpu)
 
 	EXPECT_COUNT(loops * per_loop, read_set(set).counts[0]);
 	EXPECT_COUNT(neighbour.result.counts[0], neighbour.result.counts[1]);
-	EXPECT_COUNT(neighbour.loops * LOOP_INSTRUCTIONS,
-		     neighbour.result.counts[2]);
+	EXPECT_COUNT(neighbour.loops * LOOP_INSTRUCTIONS, neighbour.result.counts[2]);
 	barepmu_close(set);
 	EXPECT_COUNT(neighbour.loops * measure_one("branches"), neighbour.result.counts[0]);
 }
@@ -241,10 +241,10 @@ static const char *offcore(const unsigned int *values, size_t nr)
 	return list;
 }
 
-#define OFFCORE(...) \
+#define OFFCORE(...)                                   \
 	offcore((const unsigned int[]){ __VA_ARGS__ }, \
 		sizeof((const unsigned int[]){ __VA_ARGS__ }) / sizeof(unsigned int))
-#define NEED_OFFCORE() \
+#define NEED_OFFCORE()                                                                   \
 	NEED_MODEL(is_bridge() || lab_cpu_is("skylake") || lab_cpu_is("sapphirerapids"), \
 		   "Sandy Bridge to Sapphire Rapids")
 
@@ -263,7 +263,8 @@ TEST(offcore_events_share_two_registers)
 	EXPECT_COUNT(reads, all.counts[0]);
 	EXPECT_COUNT(writes, all.counts[1]);
 	EXPECT_COUNT(reads, all.counts[2]);
-	EXPECT_EQ(BAREPMU_REASON_SHARED_REGISTER, refusal_of(OFFCORE(0x10001, 0x10002, 0x10004), 0));
+	EXPECT_EQ(BAREPMU_REASON_SHARED_REGISTER,
+		  refusal_of(OFFCORE(0x10001, 0x10002, 0x10004), 0));
 }
 
 TEST(an_extra_register_follows_its_thread)

@@ -6,19 +6,19 @@
 #define COMPLETED "instr_completed:nbogus"
 #define RETIRED "instr_retired:nbogusntag:nbogustag"
 
-#define NEED_P4() \
-	do { \
+#define NEED_P4()                                                                         \
+	do {                                                                              \
 		SKIP_UNLESS(raw_info().family == BAREPMU_FAMILY_P4, "needs a Pentium 4"); \
-		pin_thread(0, nth_cpu(0)); \
+		pin_thread(0, nth_cpu(0));                                                \
 	} while (0)
-#define NEED_WHOLE_P4() \
-	do { \
-		NEED_P4(); \
+#define NEED_WHOLE_P4()                                                               \
+	do {                                                                          \
+		NEED_P4();                                                            \
 		SKIP_UNLESS(sibling_of(nth_cpu(0)) < 0, "needs Hyper-Threading off"); \
 	} while (0)
-#define NEED_SIBLINGS() \
-	do { \
-		NEED_P4(); \
+#define NEED_SIBLINGS()                                                            \
+	do {                                                                       \
+		NEED_P4();                                                         \
 		SKIP_UNLESS(sibling_of(nth_cpu(0)) >= 0, "needs Hyper-Threading"); \
 	} while (0)
 

@@ -16,11 +16,11 @@
 #define MAX_MEASURED 24
 
 /* With harness.h. Skips unless run as root on that model, and pins the thread to the first CPU. */
-#define NEED_MODEL(condition, what) \
-	do { \
-		NEED_ROOT(); \
+#define NEED_MODEL(condition, what)                                   \
+	do {                                                          \
+		NEED_ROOT();                                          \
 		SKIP_UNLESS(condition, "needs the emulator's " what); \
-		pin_thread(0, nth_cpu(0)); \
+		pin_thread(0, nth_cpu(0));                            \
 	} while (0)
 
 /* Why the calling thread's last open_set() failed. */
