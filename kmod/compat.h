@@ -49,7 +49,7 @@
 #endif
 
 #ifndef native_wrmsrq
-#define native_wrmsrq native_wrmsrl
+#define native_wrmsrq(msr, value) __wrmsr(msr, lower_32_bits(value), upper_32_bits(value))
 #endif
 
 #ifndef HAVE_HRTIMER_SETUP

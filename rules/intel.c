@@ -86,6 +86,12 @@ static void describe_pebs(const struct bpmu_cpu_id *id, struct bpmu_model *model
 	}
 }
 
+/* @rule itself, or where its list goes on; NULL at the very end. */
+static const struct bpmu_intel_rule *follow(const struct bpmu_intel_rule *rule)
+{
+	return rule->last ? rule : rule->then;
+}
+
 static void describe_kind(const struct bpmu_cpu_id *id, unsigned int type, struct bpmu_kind *kind)
 {
 	const struct bpmu_intel_core *table = bpmu_intel_core(id, type);
@@ -113,7 +119,7 @@ static void describe_kind(const struct bpmu_cpu_id *id, unsigned int type, struc
 	if (id->tsx && type == BAREPMU_CORE_MAIN)
 		kind->select_bits |= INTEL_SELECT_IN_TX | INTEL_SELECT_CHECKPOINTED;
 
-	for (rule = table->rules; rule->last; rule++)
+	for (rule = follow(table->rules); rule; rule = follow(rule + 1))
 		if (hweight16(rule->counters) <= 2)
 			kind->scarce |= rule->counters;
 	for (extra = table->extras; extra->bank; extra++)
@@ -153,7 +159,7 @@ static const struct bpmu_intel_rule *find_rule(const struct bpmu_intel_rule *rul
 {
 	unsigned int event = config & SELECT_EVENT;
 
-	for (; rule->last; rule++)
+	for (rule = follow(rule); rule; rule = follow(rule + 1))
 		if (event >= rule->first && event <= rule->last &&
 		    (config & rule->mask) == rule->bits)
 			return rule;

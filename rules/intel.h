@@ -14,13 +14,14 @@
 
 /*
  * It applies to events first to last whose other select bits, under mask, equal bits. Of a list,
- * the first that applies counts. A list ends with a rule that has no last.
+ * the first that applies counts. A list ends with a rule that has no last, and may go on elsewhere.
  */
 struct bpmu_intel_rule {
 	u8 first, last;
 	u16 counters; /* general ones; 0 if the event needs a register that is not supported */
 	u32 bits, mask;
 	u32 flags;
+	const struct bpmu_intel_rule *then;
 };
 
 /* The event that uses each way of a bank, and the bits that may be set there. Ends with no bank. */

@@ -16,14 +16,15 @@
 #define OLD_LOAD (LOAD | BPMU_TRAIT_LATENCY_ENABLE)
 
 /* clang-format off */
-#define EVENTS(first, last, counters, flags) { first, last, counters, 0, 0, flags }
+#define EVENTS(first, last, counters, flags) { first, last, counters, 0, 0, flags, NULL }
 #define EVENT(event, counters, flags) EVENTS(event, event, counters, flags)
 #define MATCH(code, mask, counters, flags) \
-	{ (code) & 0xff, (code) & 0xff, counters, (code) & ~0xffU, (mask) & ~0xffU, flags }
+	{ (code) & 0xff, (code) & 0xff, counters, (code) & ~0xffU, (mask) & ~0xffU, flags, NULL }
 /* An event with one unit mask, however it is filtered; and with one filter. */
 #define CODE(code, counters, flags) MATCH(code, SELECT_CODE, counters, flags)
 #define EXACTLY(code, counters, flags) MATCH(code, SELECT_CODE | SELECT_FILTERS, counters, flags)
-#define END { 0, 0, 0, 0, 0, 0 }
+#define THEN(rules) { 0, 0, 0, 0, 0, 0, rules }
+#define END THEN(NULL)
 
 #define OFFCORE(code0, valid0, code1, valid1) \
 	{ BPMU_BANK_OFFCORE, { code0, code1 }, { valid0, valid1 } }
@@ -61,15 +62,16 @@ static const struct bpmu_intel_rule nehalem_rules[] = {
 	END
 };
 
-#define WESTMERE_RULES \
-	CODE(0x100b, 0x8, PEBS), EVENTS(0x4c, 0x4e, 0x3, 0), EVENTS(0x51, 0x52, 0x3, 0), \
-	EVENT(0x60, 0x1, 0), EVENT(0x63, 0x3, 0), EVENT(0xb3, 0x1, 0), \
-	EXACTLY(0x108001c0, ANY, PEBS)
-
-static const struct bpmu_intel_rule westmere_rules[] = { WESTMERE_RULES, END };
-static const struct bpmu_intel_rule westmere_ex_rules[] = {
-	WESTMERE_RULES, CODE(0x01b7, 0x4, 0), CODE(0x01bb, 0, 0),
+static const struct bpmu_intel_rule westmere_rules[] = {
+	CODE(0x100b, 0x8, PEBS), EVENTS(0x4c, 0x4e, 0x3, 0), EVENTS(0x51, 0x52, 0x3, 0),
+	EVENT(0x60, 0x1, 0), EVENT(0x63, 0x3, 0), EVENT(0xb3, 0x1, 0),
+	EXACTLY(0x108001c0, ANY, PEBS),
 	END
+};
+
+static const struct bpmu_intel_rule westmere_ex_rules[] = {
+	CODE(0x01b7, 0x4, 0), CODE(0x01bb, 0, 0),
+	THEN(westmere_rules)
 };
 
 static const struct bpmu_intel_rule nehalem_precise[] = {
@@ -89,39 +91,34 @@ static const struct bpmu_intel_extra westmere_extras[] = {
 
 /* Sandy Bridge to Skylake. Counters 4 to 7 appear when SMT is off, and cannot count everything. */
 
-#define BRIDGE_RULES \
-	CODE(0x010e, 0xf, 0), CODE(0x023c, 0xf, 0), CODE(0x0279, 0xf, 0), CODE(0x019c, 0xf, 0), \
-	EVENT(0xa3, 0xf, 0), EVENT(0xb7, 0xf, 0), EVENT(0xbb, 0xf, 0), CODE(0x01c2, 0xf, 0), \
-	CODE(0x04c4, 0xf, PEBS), CODE(0x04c5, 0xf, PEBS), CODE(0x1eca, 0xf, 0), \
-	EVENT(0xcd, 0x8, ALONE | PEBS)
-
-#define IVY_BRIDGE_RULES \
-	CODE(0x0148, 0x4, 0), MATCH(0x08a3, 0x0800, 0x4, 0), CODE(0x01b1, 0xf, 0), BRIDGE_RULES
-
-#define HASWELL_RULES \
-	IVY_BRIDGE_RULES, EVENT(0xbc, 0xf, 0), CODE(0x01c0, 0x2, PEBS | RULE_PERIOD_128), \
-	EVENT(0xc9, 0xf, 0)
+static const struct bpmu_intel_rule bridge_rules[] = {
+	CODE(0x010e, 0xf, 0), CODE(0x023c, 0xf, 0), CODE(0x0279, 0xf, 0), CODE(0x019c, 0xf, 0),
+	EVENT(0xa3, 0xf, 0), EVENT(0xb7, 0xf, 0), EVENT(0xbb, 0xf, 0), CODE(0x01c2, 0xf, 0),
+	CODE(0x04c4, 0xf, PEBS), CODE(0x04c5, 0xf, PEBS), CODE(0x1eca, 0xf, 0),
+	EVENT(0xcd, 0x8, ALONE | PEBS), EVENTS(0xd0, 0xd3, 0xf, RULE_CORRUPTS),
+	END
+};
 
 static const struct bpmu_intel_rule sandy_bridge_rules[] = {
-	EVENT(0x48, 0x4, 0), MATCH(0x02a3, 0x0200, 0x4, 0), BRIDGE_RULES,
-	CODE(0x01c0, 0x2, BPMU_TRAIT_PMU_ALONE | PEBS),
-	EVENTS(0xd0, 0xd3, 0xf, RULE_CORRUPTS), EVENT(0xd4, 0xf, 0),
-	END
+	EVENT(0x48, 0x4, 0), MATCH(0x02a3, 0x0200, 0x4, 0),
+	CODE(0x01c0, 0x2, BPMU_TRAIT_PMU_ALONE | PEBS), EVENT(0xd4, 0xf, 0),
+	THEN(bridge_rules)
 };
 
 static const struct bpmu_intel_rule ivy_bridge_rules[] = {
-	IVY_BRIDGE_RULES, CODE(0x01c0, 0x2, PEBS), EVENTS(0xd0, 0xd3, 0xf, RULE_CORRUPTS),
-	END
+	CODE(0x0148, 0x4, 0), MATCH(0x08a3, 0x0800, 0x4, 0), CODE(0x01b1, 0xf, 0),
+	CODE(0x01c0, 0x2, PEBS),
+	THEN(bridge_rules)
 };
 
 static const struct bpmu_intel_rule haswell_rules[] = {
-	HASWELL_RULES, EVENTS(0xd0, 0xd3, 0xf, RULE_CORRUPTS),
-	END
+	EVENT(0xbc, 0xf, 0), CODE(0x01c0, 0x2, PEBS | RULE_PERIOD_128), EVENT(0xc9, 0xf, 0),
+	THEN(ivy_bridge_rules)
 };
 
 static const struct bpmu_intel_rule broadwell_rules[] = {
-	HASWELL_RULES, CODE(0x03a0, 0xf, 0), EVENT(0xc7, 0xf, 0), EVENTS(0xd0, 0xd3, 0xf, 0),
-	END
+	CODE(0x03a0, 0xf, 0), EVENT(0xc7, 0xf, 0), EVENTS(0xd0, 0xd3, 0xf, 0),
+	THEN(haswell_rules)
 };
 
 static const struct bpmu_intel_rule skylake_rules[] = {
@@ -167,32 +164,30 @@ static const struct bpmu_intel_rule sunny_cove_rules[] = {
 	END
 };
 
-#define COVE_RULES \
-	CODE(0x04a4, 0x1, 0), CODE(0x08a4, 0x1, 0), CODE(0x40ad, ANY, ALONE), \
-	CODE(0x04c2, ANY, ALONE), EVENT(0xc6, ANY, ALONE)
-
-static const struct bpmu_intel_rule golden_cove_rules[] = {
-	COVE_RULES, EVENT(0x2e, ANY, 0), EVENT(0x3c, ANY, 0), EVENTS(0x01, 0x8f, 0xf, 0),
-	MATCH(0x00a3, 0xeb00, ANY, 0), EVENT(0xa3, 0xf, 0), CODE(0x01cd, 0xfe, ALONE | PEBS),
-	CODE(0x02cd, 0x1, 0), EVENT(0xce, 0x1, 0), EVENTS(0xd0, 0xdf, 0xf, 0),
+static const struct bpmu_intel_rule cove_rules[] = {
+	CODE(0x04a4, 0x1, 0), CODE(0x08a4, 0x1, 0), CODE(0x40ad, ANY, ALONE),
+	CODE(0x04c2, ANY, ALONE), EVENT(0xc6, ANY, ALONE), EVENTS(0xd0, 0xdf, 0xf, 0),
 	END
 };
 
-#define LION_COVE_RULES \
-	COVE_RULES, CODE(0x10a4, 0x8, 0), CODE(0x01b1, 0x8, 0), CODE(0x02cd, 0x3, 0), \
-	EVENT(0x20, 0xf, 0), CODE(0x87d0, ANY, 0), EVENTS(0xd0, 0xdf, 0xf, 0)
+static const struct bpmu_intel_rule golden_cove_rules[] = {
+	EVENT(0x2e, ANY, 0), EVENT(0x3c, ANY, 0), EVENTS(0x01, 0x8f, 0xf, 0),
+	MATCH(0x00a3, 0xeb00, ANY, 0), EVENT(0xa3, 0xf, 0), CODE(0x01cd, 0xfe, ALONE | PEBS),
+	CODE(0x02cd, 0x1, 0), EVENT(0xce, 0x1, 0),
+	THEN(cove_rules)
+};
 
 static const struct bpmu_intel_rule lion_cove_rules[] = {
-	LION_COVE_RULES, EVENTS(0x2a, 0x2b, 0xf, 0), CODE(0x0148, 0x4, 0), CODE(0x0175, 0x4, 0),
-	MATCH(0x08a3, 0x0800, 0x4, 0), CODE(0x01cd, 0x3fc, ALONE | PEBS),
-	END
+	EVENT(0x20, 0xf, 0), EVENTS(0x2a, 0x2b, 0xf, 0), CODE(0x0148, 0x4, 0), CODE(0x0175, 0x4, 0),
+	MATCH(0x08a3, 0x0800, 0x4, 0), CODE(0x10a4, 0x8, 0), CODE(0x01b1, 0x8, 0),
+	CODE(0x01cd, 0x3fc, ALONE | PEBS), CODE(0x02cd, 0x3, 0), CODE(0x87d0, ANY, 0),
+	THEN(cove_rules)
 };
 
 static const struct bpmu_intel_rule coyote_cove_rules[] = {
-	EVENTS(0x2a, 0x2b, 0, 0), EVENT(0xd6, 0, 0), EVENT(0x46, 0xf, 0), CODE(0x0148, 0xf, 0),
-	CODE(0x0275, 0xf, 0), CODE(0x40ad, 0xff, ALONE), CODE(0x04c2, 0xff, ALONE),
-	EVENT(0xc6, 0xff, ALONE), CODE(0x01cd, 0xfc, ALONE | PEBS), LION_COVE_RULES,
-	END
+	EVENTS(0x2a, 0x2b, 0, 0), EVENT(0x46, 0xf, 0), CODE(0x0148, 0xf, 0), CODE(0x0275, 0xf, 0),
+	EVENT(0xd6, 0, 0),
+	THEN(lion_cove_rules)
 };
 
 static const struct bpmu_intel_rule sunny_cove_precise[] = {
@@ -300,58 +295,58 @@ const struct bpmu_intel_core bpmu_intel_architectural = {
 #define CORE(name, ...) static const struct bpmu_intel_core name = { __VA_ARGS__ }
 
 CORE(core2, core2_rules, no_extras, core2_precise,
-     DIST_NONE, 0, 0, { 2, 40, 2, 2, 0x7, 0x00c0 });
+	DIST_NONE, 0, 0, { 2, 40, 2, 2, 0x7, 0x00c0 });
 CORE(nehalem, nehalem_rules, nehalem_extras, nehalem_precise,
-     DIST_NONE, 32, QUIRK_NEHALEM, { 3, 48, 4, 4, 0x7, 0x01c0 });
+	DIST_NONE, 32, QUIRK_NEHALEM, { 3, 48, 4, 4, 0x7, 0x01c0 });
 CORE(westmere, westmere_rules, westmere_extras, nehalem_precise,
-     DIST_NONE, 0, QUIRK_NEHALEM, { 3, 48, 4, 4, 0x7, 0x01c0 });
+	DIST_NONE, 0, QUIRK_NEHALEM, { 3, 48, 4, 4, 0x7, 0x01c0 });
 CORE(westmere_ex, westmere_ex_rules, nehalem_extras, nehalem_precise,
-     DIST_NONE, 0, QUIRK_NEHALEM, { 3, 48, 4, 4, 0x7, 0x01c0 });
+	DIST_NONE, 0, QUIRK_NEHALEM, { 3, 48, 4, 4, 0x7, 0x01c0 });
 CORE(sandy_bridge, sandy_bridge_rules, bridge_extras, bridge_precise,
-     DIST_PREC_DIST, 0, QUIRK_CORRUPTS, { 3, 48, 4, 8, 0x7, 0x21c0 });
+	DIST_PREC_DIST, 0, QUIRK_CORRUPTS, { 3, 48, 4, 8, 0x7, 0x21c0 });
 CORE(sandy_bridge_ep, sandy_bridge_rules, haswell_extras, bridge_precise,
-     DIST_PREC_DIST, 0, QUIRK_CORRUPTS, { 3, 48, 4, 8, 0x7, 0x21c0 });
+	DIST_PREC_DIST, 0, QUIRK_CORRUPTS, { 3, 48, 4, 8, 0x7, 0x21c0 });
 CORE(ivy_bridge, ivy_bridge_rules, bridge_extras, bridge_precise,
-     DIST_PREC_DIST, 0, QUIRK_CORRUPTS, { 3, 48, 4, 8, 0x7, 0x21c0 });
+	DIST_PREC_DIST, 0, QUIRK_CORRUPTS, { 3, 48, 4, 8, 0x7, 0x21c0 });
 CORE(ivy_bridge_ep, ivy_bridge_rules, haswell_extras, bridge_precise,
-     DIST_PREC_DIST, 0, QUIRK_CORRUPTS, { 3, 48, 4, 8, 0x7, 0x21c0 });
+	DIST_PREC_DIST, 0, QUIRK_CORRUPTS, { 3, 48, 4, 8, 0x7, 0x21c0 });
 CORE(haswell, haswell_rules, haswell_extras, haswell_precise,
-     DIST_PREC_DIST, 32, QUIRK_CORRUPTS, { 3, 48, 4, 8, 0x7, 0x22c0 });
+	DIST_PREC_DIST, 32, QUIRK_CORRUPTS, { 3, 48, 4, 8, 0x7, 0x22c0 });
 CORE(broadwell, broadwell_rules, haswell_extras, haswell_precise,
-     DIST_PREC_DIST, 0, 0, { 3, 48, 4, 8, 0x7, 0x22c0 });
+	DIST_PREC_DIST, 0, 0, { 3, 48, 4, 8, 0x7, 0x22c0 });
 CORE(skylake, skylake_rules, skylake_extras, haswell_precise,
-     DIST_PREC_DIST, 0, 0, { 4, 48, 4, 8, 0x7, 0x23c0 });
+	DIST_PREC_DIST, 0, 0, { 4, 48, 4, 8, 0x7, 0x23c0 });
 CORE(sunny_cove, sunny_cove_rules, sunny_cove_extras, sunny_cove_precise,
-     DIST_ANY, 0, 0, { 5, 48, 8, 8, 0xf, 0x64c0 });
+	DIST_ANY, 0, 0, { 5, 48, 8, 8, 0xf, 0x64c0 });
 CORE(golden_cove, golden_cove_rules, golden_cove_extras, golden_cove_precise,
-     DIST_COUNTER_0, 0, QUIRK_DIST_128 | QUIRK_HIDDEN_COUNTERS, { 5, 48, 8, 8, 0xf, 0x64c0 });
+	DIST_COUNTER_0, 0, QUIRK_DIST_128 | QUIRK_HIDDEN_COUNTERS, { 5, 48, 8, 8, 0xf, 0x64c0 });
 CORE(redwood_cove, golden_cove_rules, redwood_cove_extras, golden_cove_precise,
-     DIST_COUNTER_0, 0, QUIRK_DIST_128, { 5, 48, 8, 8, 0xf, 0x65c0 });
+	DIST_COUNTER_0, 0, QUIRK_DIST_128, { 5, 48, 8, 8, 0xf, 0x65c0 });
 CORE(lion_cove, lion_cove_rules, lion_cove_extras, golden_cove_precise,
-     DIST_COUNTER_0, 0, QUIRK_DIST_128, { 6, 48, 10, 10, 0xf, 0x66c0 });
-CORE(coyote_cove, coyote_cove_rules, lion_cove_extras + 1, golden_cove_precise,
-     DIST_COUNTER_0, 0, QUIRK_DIST_128, { 6, 48, 8, 8, 0xf, 0x6fc0 });
+	DIST_COUNTER_0, 0, QUIRK_DIST_128, { 6, 48, 10, 10, 0xf, 0x66c0 });
+CORE(coyote_cove, coyote_cove_rules, lion_cove_extras, golden_cove_precise,
+	DIST_COUNTER_0, 0, QUIRK_DIST_128, { 6, 48, 8, 8, 0xf, 0x6fc0 });
 
 CORE(bonnell, no_rules, no_extras, bonnell_precise,
-     DIST_NONE, 0, 0, { 3, 40, 2, 2, 0x7, 0x00c0 });
+	DIST_NONE, 0, 0, { 3, 40, 2, 2, 0x7, 0x00c0 });
 CORE(silvermont, no_rules, silvermont_extras, silvermont_precise,
-     DIST_NONE, 0, 0, { 3, 40, 2, 2, 0x7, 0x22c0 });
+	DIST_NONE, 0, 0, { 3, 40, 2, 2, 0x7, 0x22c0 });
 CORE(knights, no_rules, knights_extras, silvermont_precise,
-     DIST_NONE, 0, 0, { 3, 40, 2, 2, 0x7, 0x22c0 });
+	DIST_NONE, 0, 0, { 3, 40, 2, 2, 0x7, 0x22c0 });
 CORE(goldmont, no_rules, goldmont_extras, silvermont_precise,
-     DIST_COUNTER_0, 0, 0, { 4, 48, 4, 4, 0x7, 0x23c0 });
+	DIST_COUNTER_0, 0, 0, { 4, 48, 4, 4, 0x7, 0x23c0 });
 CORE(tremont, no_rules, tremont_extras, tremont_precise,
-     DIST_COUNTER_0, 0, 0, { 5, 48, 4, 4, 0x7, 0x64c0 });
+	DIST_COUNTER_0, 0, 0, { 5, 48, 4, 4, 0x7, 0x64c0 });
 CORE(gracemont, gracemont_rules, gracemont_extras, tremont_precise,
-     DIST_COUNTER_0, 0, QUIRK_DIST_128, { 5, 48, 6, 6, 0x7, 0x64c0 });
+	DIST_COUNTER_0, 0, QUIRK_DIST_128, { 5, 48, 6, 6, 0x7, 0x64c0 });
 CORE(crestmont, gracemont_rules, crestmont_extras, tremont_precise,
-     DIST_COUNTER_0, 0, QUIRK_DIST_128, { 5, 48, 8, 8, 0x7, 0x65c0 });
+	DIST_COUNTER_0, 0, QUIRK_DIST_128, { 5, 48, 8, 8, 0x7, 0x65c0 });
 CORE(skymont, gracemont_rules, crestmont_extras, tremont_precise,
-     DIST_COUNTER_0, 0, QUIRK_DIST_128, { 6, 48, 8, 8, 0x77, 0x66c0 });
+	DIST_COUNTER_0, 0, QUIRK_DIST_128, { 6, 48, 8, 8, 0x77, 0x66c0 });
 CORE(darkmont, darkmont_rules, crestmont_extras, tremont_precise,
-     DIST_COUNTER_0, 0, QUIRK_DIST_128, { 6, 48, 8, 8, 0x77, 0x6fc0 });
+	DIST_COUNTER_0, 0, QUIRK_DIST_128, { 6, 48, 8, 8, 0x77, 0x6fc0 });
 CORE(arctic_wolf, arctic_wolf_rules, no_extras, tremont_precise,
-     DIST_COUNTER_0, 0, QUIRK_DIST_128, { 6, 48, 8, 8, 0x77, 0x6fc0 });
+	DIST_COUNTER_0, 0, QUIRK_DIST_128, { 6, 48, 8, 8, 0x77, 0x6fc0 });
 
 static const struct part {
 	u8 family;

@@ -93,139 +93,194 @@ static void check(struct __test_metadata *_metadata, const struct row *rows, siz
 	}
 }
 
-#define ROWS(name, ...)                                           \
-	TEST(name)                                                \
-	{                                                         \
-		static const struct row rows[] = { __VA_ARGS__ }; \
-		check(_metadata, rows, ARRAY_SIZE(rows));         \
-	}
+TEST(fixed_counters_take_only_unfiltered_events)
+{
+	static const struct row rows[] = {
+		{ CORE2, 0x00c0, .counters = BPMU_FIXED(0) | 0x3 },
+		{ CORE2, 0x003c, .counters = BPMU_FIXED(1) | 0x3 },
+		{ CORE2, 0x010000c0, .counters = 0x3 },
+		{ CORE2, 0x0300, .counters = BPMU_FIXED(2) },
+		{ CORE2, 0x01000300, REFUSED(RESERVED_BITS) },
+		{ CORE2, 0x0400, REFUSED(UNSUPPORTED_EVENT) },
+		{ CORE2, 0x0000, REFUSED(UNSUPPORTED_EVENT) },
+		{ ICE_LAKE, 0x01c0, .counters = BPMU_FIXED(0) },
+		{ ICE_LAKE, 0x018001c0, .counters = 0xff },
+		{ SAPPHIRE_RAPIDS, 0x0400, .counters = BPMU_FIXED(3) },
+		{ SAPPHIRE_RAPIDS, 0x8000, REFUSED(UNSUPPORTED_EVENT) },
+		{ ALDER_LAKE, 0x0400, .counters = 0, .kind = 1 },
+		{ LUNAR_LAKE, 0x0600, .counters = BPMU_FIXED(5), .kind = 1 },
+	};
 
-/* clang-format off */
-ROWS(fixed_counters_take_only_unfiltered_events,
-	{ CORE2, 0x00c0, .counters = BPMU_FIXED(0) | 0x3 },
-	{ CORE2, 0x003c, .counters = BPMU_FIXED(1) | 0x3 },
-	{ CORE2, 0x010000c0, .counters = 0x3 },
-	{ CORE2, 0x0300, .counters = BPMU_FIXED(2) },
-	{ CORE2, 0x01000300, REFUSED(RESERVED_BITS) },
-	{ CORE2, 0x0400, REFUSED(UNSUPPORTED_EVENT) },
-	{ CORE2, 0x0000, REFUSED(UNSUPPORTED_EVENT) },
-	{ ICE_LAKE, 0x01c0, .counters = BPMU_FIXED(0) },
-	{ ICE_LAKE, 0x018001c0, .counters = 0xff },
-	{ SAPPHIRE_RAPIDS, 0x0400, .counters = BPMU_FIXED(3) },
-	{ SAPPHIRE_RAPIDS, 0x8000, REFUSED(UNSUPPORTED_EVENT) },
-	{ ALDER_LAKE, 0x0400, .counters = 0, .kind = 1 },
-	{ LUNAR_LAKE, 0x0600, .counters = BPMU_FIXED(5), .kind = 1 })
+	check(_metadata, rows, ARRAY_SIZE(rows));
+}
 
-ROWS(intel_events_keep_to_their_counters,
-	{ CORE2, 0x0012, .counters = 0x2 },
-	{ CORE2, 0x01cb, .counters = 0x1 },
-	{ NEHALEM, 0x0151, .counters = 0x3 },
-	{ SANDY_BRIDGE, 0x00c4, .counters = 0xff },
-	{ SANDY_BRIDGE | SMT, 0x00c4, .counters = 0xf },
-	{ SANDY_BRIDGE, 0x020002a3, .counters = 0x4 },
-	{ IVY_BRIDGE, 0x020002a3, .counters = 0xf },
-	{ IVY_BRIDGE, 0x0c000ca3, .counters = 0x4 },
-	{ ICE_LAKE, 0x0148, .counters = 0xf },
-	{ ICE_LAKE, 0x140014a3, .counters = 0xff },
-	{ SAPPHIRE_RAPIDS, 0x04a4, .counters = 0x1 },
-	{ ALDER_LAKE, 0x01d1, .counters = 0xf },
-	{ ALDER_LAKE, 0x01d1, .counters = 0x3f, .kind = 1 },
-	{ LUNAR_LAKE, 0x00c4, .counters = 0x3ff },
-	{ LUNAR_LAKE, 0x01b1, .counters = 0x8 })
+TEST(intel_events_keep_to_their_counters)
+{
+	static const struct row rows[] = {
+		{ CORE2, 0x0012, .counters = 0x2 },
+		{ CORE2, 0x01cb, .counters = 0x1 },
+		{ NEHALEM, 0x0151, .counters = 0x3 },
+		{ SANDY_BRIDGE, 0x00c4, .counters = 0xff },
+		{ SANDY_BRIDGE | SMT, 0x00c4, .counters = 0xf },
+		{ SANDY_BRIDGE, 0x020002a3, .counters = 0x4 },
+		{ IVY_BRIDGE, 0x020002a3, .counters = 0xf },
+		{ IVY_BRIDGE, 0x0c000ca3, .counters = 0x4 },
+		{ ICE_LAKE, 0x0148, .counters = 0xf },
+		{ ICE_LAKE, 0x140014a3, .counters = 0xff },
+		{ SAPPHIRE_RAPIDS, 0x04a4, .counters = 0x1 },
+		{ ALDER_LAKE, 0x01d1, .counters = 0xf },
+		{ ALDER_LAKE, 0x01d1, .counters = 0x3f, .kind = 1 },
+		{ LUNAR_LAKE, 0x00c4, .counters = 0x3ff },
+		{ LUNAR_LAKE, 0x01b1, .counters = 0x8 },
+	};
 
-ROWS(unknown_models_count_architectural_and_raw_events,
-	{ FUTURE_INTEL, 0x00c0, .counters = BPMU_FIXED(0) | 0xf },
-	{ FUTURE_INTEL, 0x0184123d, .counters = 0xf },
-	{ FUTURE_INTEL, 0x01b7, .extra = 1, REFUSED(RESERVED_BITS) },
-	{ FUTURE_AMD, 0x2000000c0, .counters = 0x3f })
+	check(_metadata, rows, ARRAY_SIZE(rows));
+}
 
-ROWS(reserved_bits_are_refused,
-	{ SKYLAKE, 0xc0 | SELECT_ENABLE, REFUSED(RESERVED_BITS) },
-	{ SKYLAKE, 0xc0 | SELECT_KERNEL, REFUSED(RESERVED_BITS) },
-	{ SKYLAKE, 0xc0 | SELECT_INTERRUPT, REFUSED(RESERVED_BITS) },
-	{ SKYLAKE, 0xc0 | BIT_ULL(19), REFUSED(RESERVED_BITS) },
-	{ CORE2, 0xc4 | SELECT_ANY_THREAD, REFUSED(RESERVED_BITS) },
-	{ SAPPHIRE_RAPIDS, 0xc4 | SELECT_ANY_THREAD, REFUSED(RESERVED_BITS) },
-	{ SAPPHIRE_RAPIDS, 0xc4 | INTEL_SELECT_ADAPTIVE, REFUSED(RESERVED_BITS) },
-	{ SAPPHIRE_RAPIDS, 0xc4 | BIT_ULL(40), REFUSED(RESERVED_BITS) },
-	{ LUNAR_LAKE, 0xc4 | BIT_ULL(40), .counters = 0x3ff },
-	{ IVY_BRIDGE, 0xc4 | INTEL_SELECT_IN_TX, REFUSED(RESERVED_BITS) },
-	{ HASWELL, 0xc4 | INTEL_SELECT_IN_TX | INTEL_SELECT_CHECKPOINTED, .counters = 0x4 },
-	{ K8, 0xc0 | AMD_SELECT_GUEST, REFUSED(RESERVED_BITS) },
-	{ ZEN2, 0xc0 | SELECT_ANY_THREAD, REFUSED(RESERVED_BITS) },
-	{ ZEN2, 0xc0, .extra = 1, REFUSED(RESERVED_BITS) },
-	{ PRESCOTT, ESCR(2, 1) | 1, .unit = BAREPMU_P4_CRU01, REFUSED(RESERVED_BITS) },
-	{ PRESCOTT, ESCR(2, 1), .extra = BIT(25), .unit = BAREPMU_P4_CRU01, REFUSED(RESERVED_BITS) })
+TEST(unknown_models_count_architectural_and_raw_events)
+{
+	static const struct row rows[] = {
+		{ FUTURE_INTEL, 0x00c0, .counters = BPMU_FIXED(0) | 0xf },
+		{ FUTURE_INTEL, 0x0184123d, .counters = 0xf },
+		{ FUTURE_INTEL, 0x01b7, .extra = 1, REFUSED(RESERVED_BITS) },
+		{ FUTURE_AMD, 0x2000000c0, .counters = 0x3f },
+	};
 
-ROWS(an_extra_register_is_programmed_in_full_or_refused,
-	{ SANDY_BRIDGE, 0x01b7, .counters = 0xf, .extra = 0x10001 },
-	{ SANDY_BRIDGE, 0x01b7, REFUSED(NO_EXTRA) },
-	{ SANDY_BRIDGE, 0x01bb, .extra = 0x11001, REFUSED(RESERVED_BITS) },
-	{ SANDY_BRIDGE, 0x00c4, .extra = 0x10001, REFUSED(RESERVED_BITS) },
-	{ SANDY_BRIDGE, 0x01cd, .counters = 0x8, .needs = BPMU_NEED_PEBS, .extra = 4 },
-	{ SANDY_BRIDGE, 0x01cd, .extra = 0x10000, REFUSED(RESERVED_BITS) },
-	{ SKYLAKE, 0x01c6, .counters = 0xf, .extra = 0x11 },
-	{ SKYLAKE, 0x01c6, .extra = 0x8, REFUSED(RESERVED_BITS) },
-	{ SAPPHIRE_RAPIDS, 0x04c2, .counters = 0xff, .extra = 0x8 },
-	{ SAPPHIRE_RAPIDS, 0x012a, REFUSED(NO_EXTRA) })
+	check(_metadata, rows, ARRAY_SIZE(rows));
+}
 
-ROWS(siblings_are_protected_only_with_smt,
-	{ SANDY_BRIDGE, 0x01c0, .counters = 0x2, .needs = BPMU_NEED_PEBS },
-	{ SANDY_BRIDGE | SMT, 0x01c0, .counters = 0x2, .needs = BPMU_NEED_PEBS | BPMU_NEED_CORE },
-	{ IVY_BRIDGE | SMT, 0x01c0, .counters = 0x2, .needs = BPMU_NEED_PEBS },
-	{ IVY_BRIDGE, 0x01d1, .counters = 0xf },
-	{ IVY_BRIDGE | SMT, 0x01d1, .counters = 0x3, .needs = BPMU_NEED_SPLIT, .split = true },
-	{ IVY_BRIDGE | SMT, 0x00c0, .counters = BPMU_FIXED(0) | 0xc, .kind = 1, .split = true },
-	{ IVY_BRIDGE | SMT, 0x0148, .split = true, REFUSED(SIBLING) },
-	{ SKYLAKE | SMT, 0x01d1, .counters = 0xf, .split = true },
-	{ NEHALEM | SMT, 0x01b7, .counters = 0x4, .needs = BPMU_NEED_CORE, .extra = 0x101 },
-	{ SKYLAKE, 0xc4 | SELECT_ANY_THREAD, .counters = 0xff, .needs = BPMU_NEED_PRIVILEGE })
+TEST(reserved_bits_are_refused)
+{
+	static const struct row rows[] = {
+		{ SKYLAKE, 0xc0 | SELECT_ENABLE, REFUSED(RESERVED_BITS) },
+		{ SKYLAKE, 0xc0 | SELECT_KERNEL, REFUSED(RESERVED_BITS) },
+		{ SKYLAKE, 0xc0 | SELECT_INTERRUPT, REFUSED(RESERVED_BITS) },
+		{ SKYLAKE, 0xc0 | BIT_ULL(19), REFUSED(RESERVED_BITS) },
+		{ CORE2, 0xc4 | SELECT_ANY_THREAD, REFUSED(RESERVED_BITS) },
+		{ SAPPHIRE_RAPIDS, 0xc4 | SELECT_ANY_THREAD, REFUSED(RESERVED_BITS) },
+		{ SAPPHIRE_RAPIDS, 0xc4 | INTEL_SELECT_ADAPTIVE, REFUSED(RESERVED_BITS) },
+		{ SAPPHIRE_RAPIDS, 0xc4 | BIT_ULL(40), REFUSED(RESERVED_BITS) },
+		{ LUNAR_LAKE, 0xc4 | BIT_ULL(40), .counters = 0x3ff },
+		{ IVY_BRIDGE, 0xc4 | INTEL_SELECT_IN_TX, REFUSED(RESERVED_BITS) },
+		{ HASWELL, 0xc4 | INTEL_SELECT_IN_TX | INTEL_SELECT_CHECKPOINTED, .counters = 0x4 },
+		{ K8, 0xc0 | AMD_SELECT_GUEST, REFUSED(RESERVED_BITS) },
+		{ ZEN2, 0xc0 | SELECT_ANY_THREAD, REFUSED(RESERVED_BITS) },
+		{ ZEN2, 0xc0, .extra = 1, REFUSED(RESERVED_BITS) },
+		{ PRESCOTT, ESCR(2, 1) | 1, .unit = BAREPMU_P4_CRU01, REFUSED(RESERVED_BITS) },
+		{ PRESCOTT, ESCR(2, 1), .extra = BIT(25), .unit = BAREPMU_P4_CRU01,
+		  REFUSED(RESERVED_BITS) },
+	};
 
-ROWS(precision_needs_the_right_event_and_counter,
-	{ MEROM, 0x00c0, .precision = P, REFUSED(NO_PRECISE) },
-	{ CORE2, 0x108000c0, .counters = 0x1, .needs = BPMU_NEED_PEBS, .precision = P },
-	{ CORE2, 0x108000c0, .precision = PPP, REFUSED(NO_PRECISE) },
-	{ SANDY_BRIDGE, 0x108001c2, .counters = 0xf, .needs = BPMU_NEED_PEBS, .precision = P },
-	{ SANDY_BRIDGE, 0x108001c2, .precision = PPP, REFUSED(NO_PRECISE) },
-	{ SANDY_BRIDGE, 0x108001c0, .counters = 0x2, .needs = BPMU_NEED_PEBS, .precision = PPP },
-	{ SANDY_BRIDGE, 0x412e, .precision = P, REFUSED(NO_PRECISE) },
-	{ SANDY_BRIDGE, 0x020020c4, .precision = P, REFUSED(NO_PRECISE) },
-	{ SKYLAKE, 0x0300, .precision = P, REFUSED(NO_PRECISE) },
-	{ SAPPHIRE_RAPIDS, 0x00c0, .counters = BPMU_FIXED(0), .needs = BPMU_NEED_PEBS,
-	  .precision = PPP },
-	{ SAPPHIRE_RAPIDS, 0x003c, .counters = 0x1, .needs = BPMU_NEED_PEBS, .precision = PPP },
-	{ SAPPHIRE_RAPIDS, 0x01cd, .extra = 4, .precision = PPP, REFUSED(NO_PRECISE) },
-	{ LUNAR_LAKE, 0x00c0, .precision = P, REFUSED(PEBS_FORMAT) },
-	{ ZEN2, 0x00c0, .precision = P, REFUSED(NO_PRECISE) })
+	check(_metadata, rows, ARRAY_SIZE(rows));
+}
 
-ROWS(amd_events_keep_to_their_counters,
-	{ BARCELONA, 0x2840100, .counters = 0xf },
-	{ BARCELONA, 0x40000f7e1, .counters = 0xf, .needs = BPMU_NEED_NODE | BPMU_NEED_PRIVILEGE },
-	{ PILEDRIVER, 0x0f00, .counters = 0x38 },
-	{ PILEDRIVER, 0xff00, .counters = 0x08 },
-	{ PILEDRIVER, 0x0076, .counters = 0x07 },
-	{ PILEDRIVER, 0x002e, .counters = 0x09 },
-	{ PILEDRIVER, 0x100000087, .counters = 0x01 },
-	{ PILEDRIVER, 0x0331, REFUSED(UNSUPPORTED_EVENT) },
-	{ PILEDRIVER, 0x00e0, REFUSED(UNSUPPORTED_EVENT) },
-	{ ZEN2, 0xff03, .counters = 0x15 },
-	{ ZEN2, 0xf000000ff, REFUSED(UNSUPPORTED_EVENT) })
+TEST(an_extra_register_is_programmed_in_full_or_refused)
+{
+	static const struct row rows[] = {
+		{ SANDY_BRIDGE, 0x01b7, .counters = 0xf, .extra = 0x10001 },
+		{ SANDY_BRIDGE, 0x01b7, REFUSED(NO_EXTRA) },
+		{ SANDY_BRIDGE, 0x01bb, .extra = 0x11001, REFUSED(RESERVED_BITS) },
+		{ SANDY_BRIDGE, 0x00c4, .extra = 0x10001, REFUSED(RESERVED_BITS) },
+		{ SANDY_BRIDGE, 0x01cd, .counters = 0x8, .needs = BPMU_NEED_PEBS, .extra = 4 },
+		{ SANDY_BRIDGE, 0x01cd, .extra = 0x10000, REFUSED(RESERVED_BITS) },
+		{ SKYLAKE, 0x01c6, .counters = 0xf, .extra = 0x11 },
+		{ SKYLAKE, 0x01c6, .extra = 0x8, REFUSED(RESERVED_BITS) },
+		{ SAPPHIRE_RAPIDS, 0x04c2, .counters = 0xff, .extra = 0x8 },
+		{ SAPPHIRE_RAPIDS, 0x012a, REFUSED(NO_EXTRA) },
+	};
 
-ROWS(pentium_4_events_follow_the_wiring,
-	{ PRESCOTT, ESCR(7, 1), .counters = 0x3f000, .unit = BAREPMU_P4_CRU23 },
-	{ PRESCOTT, ESCR(7, 1), .counters = 0x3f000, .unit = BAREPMU_P4_CRU01 },
-	{ NORTHWOOD, ESCR(7, 1), .unit = BAREPMU_P4_CRU23, REFUSED(UNSUPPORTED_EVENT) },
-	{ PRESCOTT | SMT, ESCR(7, 1), .counters = 0x13000, .unit = BAREPMU_P4_CRU23 },
-	{ PRESCOTT | SMT, ESCR(7, 1), .counters = 0x2c000, .unit = BAREPMU_P4_CRU23, .kind = 1 },
-	{ PRESCOTT, ESCR(5, 1), .counters = 0x3, .unit = BAREPMU_P4_BSU },
-	{ PRESCOTT, ESCR(0x1a, 1), .counters = 0xc, .unit = BAREPMU_P4_FSB },
-	{ PRESCOTT, ESCR(0x16, 1), .unit = BAREPMU_P4_FSB, REFUSED(UNSUPPORTED_EVENT) },
-	{ PRESCOTT, ESCR(1, 1), .unit = BAREPMU_P4_IQ, REFUSED(UNSUPPORTED_EVENT) },
-	{ PRESCOTT, ESCR(1, 1), .unit = P4_NR_UNITS, REFUSED(UNSUPPORTED_EVENT) },
-	{ PRESCOTT, ESCR(4, 0x8000), .counters = 0xf00, .unit = BAREPMU_P4_FIRM },
-	{ PRESCOTT | SMT, ESCR(4, 0x8000), .counters = 0x300, .needs = BPMU_NEED_PRIVILEGE,
-	  .unit = BAREPMU_P4_FIRM })
-/* clang-format on */
+	check(_metadata, rows, ARRAY_SIZE(rows));
+}
+
+TEST(siblings_are_protected_only_with_smt)
+{
+	static const struct row rows[] = {
+		{ SANDY_BRIDGE, 0x01c0, .counters = 0x2, .needs = BPMU_NEED_PEBS },
+		{ SANDY_BRIDGE | SMT, 0x01c0, .counters = 0x2,
+		  .needs = BPMU_NEED_PEBS | BPMU_NEED_CORE },
+		{ IVY_BRIDGE | SMT, 0x01c0, .counters = 0x2, .needs = BPMU_NEED_PEBS },
+		{ IVY_BRIDGE, 0x01d1, .counters = 0xf },
+		{ IVY_BRIDGE | SMT, 0x01d1, .counters = 0x3, .needs = BPMU_NEED_SPLIT,
+		  .split = true },
+		{ IVY_BRIDGE | SMT, 0x00c0, .counters = BPMU_FIXED(0) | 0xc, .kind = 1,
+		  .split = true },
+		{ IVY_BRIDGE | SMT, 0x0148, .split = true, REFUSED(SIBLING) },
+		{ SKYLAKE | SMT, 0x01d1, .counters = 0xf, .split = true },
+		{ NEHALEM | SMT, 0x01b7, .counters = 0x4, .needs = BPMU_NEED_CORE, .extra = 0x101 },
+		{ SKYLAKE, 0xc4 | SELECT_ANY_THREAD, .counters = 0xff,
+		  .needs = BPMU_NEED_PRIVILEGE },
+	};
+
+	check(_metadata, rows, ARRAY_SIZE(rows));
+}
+
+TEST(precision_needs_the_right_event_and_counter)
+{
+	static const struct row rows[] = {
+		{ MEROM, 0x00c0, .precision = P, REFUSED(NO_PRECISE) },
+		{ CORE2, 0x108000c0, .counters = 0x1, .needs = BPMU_NEED_PEBS, .precision = P },
+		{ CORE2, 0x108000c0, .precision = PPP, REFUSED(NO_PRECISE) },
+		{ SANDY_BRIDGE, 0x108001c2, .counters = 0xf, .needs = BPMU_NEED_PEBS,
+		  .precision = P },
+		{ SANDY_BRIDGE, 0x108001c2, .precision = PPP, REFUSED(NO_PRECISE) },
+		{ SANDY_BRIDGE, 0x108001c0, .counters = 0x2, .needs = BPMU_NEED_PEBS,
+		  .precision = PPP },
+		{ SANDY_BRIDGE, 0x412e, .precision = P, REFUSED(NO_PRECISE) },
+		{ SANDY_BRIDGE, 0x020020c4, .precision = P, REFUSED(NO_PRECISE) },
+		{ SKYLAKE, 0x0300, .precision = P, REFUSED(NO_PRECISE) },
+		{ SAPPHIRE_RAPIDS, 0x00c0, .counters = BPMU_FIXED(0), .needs = BPMU_NEED_PEBS,
+		  .precision = PPP },
+		{ SAPPHIRE_RAPIDS, 0x003c, .counters = 0x1, .needs = BPMU_NEED_PEBS,
+		  .precision = PPP },
+		{ SAPPHIRE_RAPIDS, 0x01cd, .extra = 4, .precision = PPP, REFUSED(NO_PRECISE) },
+		{ LUNAR_LAKE, 0x00c0, .precision = P, REFUSED(PEBS_FORMAT) },
+		{ ZEN2, 0x00c0, .precision = P, REFUSED(NO_PRECISE) },
+	};
+
+	check(_metadata, rows, ARRAY_SIZE(rows));
+}
+
+TEST(amd_events_keep_to_their_counters)
+{
+	static const struct row rows[] = {
+		{ BARCELONA, 0x2840100, .counters = 0xf },
+		{ BARCELONA, 0x40000f7e1, .counters = 0xf,
+		  .needs = BPMU_NEED_NODE | BPMU_NEED_PRIVILEGE },
+		{ PILEDRIVER, 0x0f00, .counters = 0x38 },
+		{ PILEDRIVER, 0xff00, .counters = 0x08 },
+		{ PILEDRIVER, 0x0076, .counters = 0x07 },
+		{ PILEDRIVER, 0x002e, .counters = 0x09 },
+		{ PILEDRIVER, 0x100000087, .counters = 0x01 },
+		{ PILEDRIVER, 0x0331, REFUSED(UNSUPPORTED_EVENT) },
+		{ PILEDRIVER, 0x00e0, REFUSED(UNSUPPORTED_EVENT) },
+		{ ZEN2, 0xff03, .counters = 0x15 },
+		{ ZEN2, 0xf000000ff, REFUSED(UNSUPPORTED_EVENT) },
+	};
+
+	check(_metadata, rows, ARRAY_SIZE(rows));
+}
+
+TEST(pentium_4_events_follow_the_wiring)
+{
+	static const struct row rows[] = {
+		{ PRESCOTT, ESCR(7, 1), .counters = 0x3f000, .unit = BAREPMU_P4_CRU23 },
+		{ PRESCOTT, ESCR(7, 1), .counters = 0x3f000, .unit = BAREPMU_P4_CRU01 },
+		{ NORTHWOOD, ESCR(7, 1), .unit = BAREPMU_P4_CRU23, REFUSED(UNSUPPORTED_EVENT) },
+		{ PRESCOTT | SMT, ESCR(7, 1), .counters = 0x13000, .unit = BAREPMU_P4_CRU23 },
+		{ PRESCOTT | SMT, ESCR(7, 1), .counters = 0x2c000, .unit = BAREPMU_P4_CRU23,
+		  .kind = 1 },
+		{ PRESCOTT, ESCR(5, 1), .counters = 0x3, .unit = BAREPMU_P4_BSU },
+		{ PRESCOTT, ESCR(0x1a, 1), .counters = 0xc, .unit = BAREPMU_P4_FSB },
+		{ PRESCOTT, ESCR(0x16, 1), .unit = BAREPMU_P4_FSB, REFUSED(UNSUPPORTED_EVENT) },
+		{ PRESCOTT, ESCR(1, 1), .unit = BAREPMU_P4_IQ, REFUSED(UNSUPPORTED_EVENT) },
+		{ PRESCOTT, ESCR(1, 1), .unit = P4_NR_UNITS, REFUSED(UNSUPPORTED_EVENT) },
+		{ PRESCOTT, ESCR(4, 0x8000), .counters = 0xf00, .unit = BAREPMU_P4_FIRM },
+		{ PRESCOTT | SMT, ESCR(4, 0x8000), .counters = 0x300, .needs = BPMU_NEED_PRIVILEGE,
+		  .unit = BAREPMU_P4_FIRM },
+	};
+
+	check(_metadata, rows, ARRAY_SIZE(rows));
+}
 
 TEST(tsx_microcode_keeps_counter_3)
 {
