@@ -251,7 +251,8 @@ TEST(the_highest_precision_works_or_is_refused)
 		EXPECT_EQ(NULL, set);
 		EXPECT_EQ(EOPNOTSUPP, error.code);
 		EXPECT_EQ(BAREPMU_REASON_NO_PRECISE, error.refusal.reason);
-		EXPECT_EQ(0, shell("barepmu record -e cycles:ppp true 2>&1 | grep -q 'most.*:pp$'"));
+		EXPECT_EQ(0,
+			  shell("barepmu record -e cycles:ppp true 2>&1 | grep -q 'most.*:pp$'"));
 		return;
 	}
 	ASSERT_NE(NULL, set) TH_LOG("%s", error.message);

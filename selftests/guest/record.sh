@@ -22,8 +22,9 @@ samples() {
 }
 
 # The larger function's share of the two, in hundredths of a point.
+# The kernel's symbols are not needed, and are slow to read in the lab.
 share() {
-	barepmu report --sort symbol 2>/dev/null | awk '{ share[$3] = $1 + 0 } END {
+	barepmu report --kallsyms /dev/null --sort symbol 2>/dev/null | awk '{ share[$3] = $1 + 0 } END {
 		printf "%d\n", 10000 / (1 + share["one_quarter"] / share["three_quarters"]) }'
 }
 
