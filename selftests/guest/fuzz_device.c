@@ -9,6 +9,7 @@
 #include <kselftest.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 
 #include "fuzz/fuzz.h"
@@ -45,7 +46,8 @@ static pid_t start_process(struct fuzzer *driver, int socket, bool privileged)
 	pid = fork_tied();
 	if (pid)
 		return pid;
-	if (!privileged && drop_privileges(TEST_UID))
+	/* A change of user undoes the tie. */
+	if (!privileged && (drop_privileges(TEST_UID) || prctl(PR_SET_PDEATHSIG, SIGKILL)))
 		_exit(1);
 	for (int i = 0; i < THREADS; i++)
 		if (pthread_create(&threads[i], NULL, run_thread, &fuzzers[i]))

@@ -255,7 +255,7 @@ uint64_t raw_page_count(int fd, const volatile struct barepmu_page *page, unsign
 		if (index)
 			count += rdpmc(index - 1);
 		else if (page->slots[slot].state != BAREPMU_SLOT_STILL)
-			count = ask(fd, slot);
+			return ask(fd, slot); /* not retried: the call itself may update the page */
 	} while (page->lock != lock);
 	return count;
 }
