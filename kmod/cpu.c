@@ -63,6 +63,18 @@ static void release_here(void *unused)
 	bpmu_cpu_release(this_cpu_ptr(&bpmu_cpus));
 }
 
+static bool pmu_is_dead(void)
+{
+	struct bpmu_cpu *cpu;
+	bool dead;
+
+	local_irq_disable();
+	cpu = this_cpu_ptr(&bpmu_cpus);
+	dead = cpu->acquired && !bpmu_pmu_is_alive(cpu->kind);
+	local_irq_enable();
+	return dead;
+}
+
 /* The reservation binds perf only where perf uses the registers' legacy addresses. So try it. */
 static bool perf_gets_in(void)
 {
@@ -97,8 +109,12 @@ int bpmu_claim(struct barepmu_refusal *why)
 	if (claimed)
 		on_each_cpu(acquire_here, NULL, true);
 	cpus_read_unlock();
-	if (claimed)
-		return 0;
+	if (claimed) {
+		if (!pmu_is_dead())
+			return 0;
+		bpmu_hand_back();
+		return bpmu_refuse(why, BAREPMU_REASON_DEAD_PMU, 0);
+	}
 
 	bpmu_ops.unreserve();
 	return bpmu_refuse(why,

@@ -16,6 +16,7 @@ static int errno_of(enum barepmu_reason reason)
 	switch (reason) {
 	case BAREPMU_REASON_TOO_MANY_EVENTS:
 		return -E2BIG;
+	case BAREPMU_REASON_DEAD_PMU:
 	case BAREPMU_REASON_NO_PMU ... BAREPMU_REASON_CPU_OFFLINE:
 		return -ENODEV;
 	case BAREPMU_REASON_UNSUPPORTED_EVENT ... BAREPMU_REASON_MICROCODE:

@@ -71,6 +71,9 @@ extern struct bpmu_ops bpmu_ops;
 /* Look at every online CPU. The caller holds the hotplug lock for reading. */
 void bpmu_pmu_probe(void);
 
+/* Whether the calling CPU, newly acquired and of this @kind, counts. Interrupts are off. */
+bool bpmu_pmu_is_alive(unsigned int kind);
+
 /* IBS, by way of the kernel's driver. These sleep, and take the hotplug lock. */
 struct bpmu_ibs;
 

@@ -8,6 +8,9 @@
 
 #include "backend.h"
 
+#define INSTRUCTIONS_RETIRED 0xc0
+#define P4_INSTRUCTIONS_RETIRED 0x4000600
+
 struct bpmu_model bpmu_model __read_mostly;
 struct bpmu_ops bpmu_ops __read_mostly;
 
@@ -107,4 +110,32 @@ void bpmu_pmu_probe(void)
 	bpmu_describe(&id, &bpmu_model);
 	if (!setup())
 		memset(&bpmu_model, 0, sizeof(bpmu_model));
+}
+
+/* Some hypervisors show counters that never move, and their zeros would pass for counts. */
+bool bpmu_pmu_is_alive(unsigned int kind)
+{
+	bool p4 = bpmu_model.family == BAREPMU_FAMILY_P4;
+	const struct barepmu_event instructions = {
+		.flags = BAREPMU_EVENT_USER | BAREPMU_EVENT_KERNEL,
+		.unit = p4 ? BAREPMU_P4_CRU01 : 0,
+		.code[0].config = p4 ? P4_INSTRUCTIONS_RETIRED : INSTRUCTIONS_RETIRED,
+	};
+	struct bpmu_need need;
+	struct bpmu_seat seat = { .need = &need, .place.counter = BAREPMU_NO_COUNTER };
+	struct bpmu_fault fault;
+	u64 count;
+
+	if (!bpmu_encode(&bpmu_model, kind, &instructions, false, &need, &fault))
+		return false;
+	seat.counters = need.counters & BPMU_GENERAL_COUNTERS;
+	if (!seat.counters || !bpmu_assign(&seat, 1, &fault))
+		return false;
+
+	bpmu_ops.program(&seat, 1, false);
+	bpmu_ops.enable(BIT_ULL(seat.place.counter));
+	bpmu_ops.disable(BIT_ULL(seat.place.counter));
+	count = native_read_pmc(bpmu_selector(seat.place.counter));
+	bpmu_ops.write(seat.place.counter, 0);
+	return count;
 }

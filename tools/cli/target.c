@@ -227,47 +227,11 @@ static void add_new_cpus(struct target *target)
 	id_list_free(&online);
 }
 
-static bool needs_pmu(const struct barepmu_events *events)
-{
-	for (size_t i = 0; i < barepmu_events_count(events); i++)
-		if (barepmu_events_array(events)[i].type == BAREPMU_TYPE_HARDWARE)
-			return true;
-	return false;
-}
-
-/*
- * Some hypervisors show a PMU whose counters never move, and zeros from it would pass for counts.
- * Instructions retire between any start and stop. A refusal is left for the real set to report.
- */
-static bool pmu_is_dead(void)
-{
-	struct barepmu *probe = barepmu_open("instructions:u", NULL, NULL);
-	struct barepmu_read detail = { .size = sizeof(detail) };
-	struct barepmu_value value;
-	bool dead = probe && !barepmu_start(probe) && !barepmu_stop(probe) &&
-		    !barepmu_read_values(probe, &value, &detail) && value.time_running &&
-		    !value.count;
-
-	barepmu_close(probe);
-	return dead;
-}
-
 int target_open(struct target *target, const struct child *child,
 		const struct barepmu_events *events, const struct barepmu_options *options,
 		struct barepmu_error *error)
 {
 	int err = 0;
-
-	if (!target->pmu_tried && needs_pmu(events) && pmu_is_dead()) {
-		*error = (struct barepmu_error){
-			.code = ENODEV,
-			.message = "this machine's PMU is dead: its counters do not count",
-			.remedy =
-				"in a virtual machine, turn on the virtual PMU; barepmu doctor says more",
-		};
-		return -ENODEV;
-	}
-	target->pmu_tried |= needs_pmu(events);
 
 	target->events = events;
 	target->options = target_options(target, options);

@@ -65,7 +65,6 @@ struct target_set {
  * @every_cpu: -a without -C, so CPUs that come online are added
  * @no_inherit: --no-inherit
  * @user_only: the caller may not count kernel mode; set by target_events()
- * @pmu_tried: the PMU has been checked for signs of life
  * @sets: while open; target_wait() may add to them
  * @nr_sets: how many
  * @late_cpus: came online after the start, so that some or all of their work was missed
@@ -79,7 +78,6 @@ struct target {
 	bool every_cpu;
 	bool no_inherit;
 	bool user_only;
-	bool pmu_tried;
 	struct target_set *sets;
 	size_t nr_sets;
 	struct id_list late_cpus;

@@ -73,6 +73,10 @@ static const struct wording {
 		"cannot count {events}: this machine has no PMU that barepmu can drive",
 		"in a virtual machine, turn on the virtual PMU (QEMU: -cpu host,pmu=on); `barepmu doctor` says more, and software events still work",
 	},
+	[BAREPMU_REASON_DEAD_PMU] = {
+		"this machine's PMU is dead: its counters do not count",
+		"in a virtual machine, turn on the virtual PMU (QEMU: -cpu host,pmu=on); `barepmu doctor` says more, and software events still work",
+	},
 	[BAREPMU_REASON_CPU_OFFLINE] = {
 		"CPU {id} is offline or does not exist",
 		"choose one from /sys/devices/system/cpu/online, or run `sudo chcpu -e {id}`",

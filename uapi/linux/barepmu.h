@@ -207,6 +207,8 @@ enum barepmu_reason {
 	BAREPMU_REASON_SETS_PER_THREAD = 38,
 	BAREPMU_REASON_SETS_PER_USER = 39,
 	BAREPMU_REASON_PAGES_PER_USER = 40,
+	/* ENODEV */
+	BAREPMU_REASON_DEAD_PMU = 41, /* CPUID shows counters, but they do not count */
 };
 
 struct barepmu_refusal {
