@@ -210,8 +210,13 @@ void bpmu_context_exit(struct bpmu_context *ctx)
 
 	bpmu_record_exit(ctx);
 	bpmu_context_detach(ctx);
-	if (set->many && llist_add(&ctx->pool_link, &set->exited))
+	if (!set->many)
+		return;
+	/* Once it is in the list, only the lock keeps the set from ending without a look at us. */
+	raw_spin_lock(&set->lock);
+	if (llist_add(&ctx->pool_link, &set->exited) && !set->dead)
 		queue_delayed_work(system_dfl_wq, &set->upkeep, UPKEEP_DELAY);
+	raw_spin_unlock(&set->lock);
 }
 
 static void unlink_and_free(struct bpmu_context *ctx)

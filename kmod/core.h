@@ -266,7 +266,7 @@ DECLARE_STATIC_CALL(bpmu_disable, *bpmu_ops.disable);
 DECLARE_STATIC_CALL(bpmu_write, *bpmu_ops.write);
 DECLARE_STATIC_CALL(bpmu_acknowledge, *bpmu_ops.acknowledge);
 
-/* Serialises the making and ending of sets. Taken before any other lock. */
+/* Serialises the making and ending of sets. Taken before any other lock of ours. */
 extern struct mutex bpmu_mutex;
 
 #define bpmu_for_each_context(ctx, t) list_for_each_entry(ctx, &(t)->contexts, target_link)

@@ -151,6 +151,8 @@ static bool try_to_rest(void)
 {
 	if (wanted || !following)
 		return true;
+	/* A fork probe that saw the last set may yet add a target. */
+	synchronize_rcu_expedited();
 	if (!bpmu_threads_sweep())
 		return false;
 	bpmu_probes_put(probes, ARRAY_SIZE(probes));

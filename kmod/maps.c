@@ -32,9 +32,9 @@ struct bpmu_maps {
 	/* Caches by process. A collision or a race only repeats a listing. */
 	u64 looks[1 << PROCESS_BITS];
 	u32 listings[1 << PROCESS_BITS];
-	/* The worker's. */
-	char path[PATH_MAX];
-	u64 record[(sizeof(struct barepmu_record_map) + PATH_MAX) / 8];
+	/* The worker's. A record has to fit the smallest ring, so a longer path is left out. */
+	char path[PAGE_SIZE - sizeof(struct barepmu_record_map)];
+	u64 record[PAGE_SIZE / sizeof(u64)];
 };
 
 static unsigned int slot_of(const struct mm_struct *mm)
@@ -190,7 +190,8 @@ int bpmu_maps_alloc(struct bpmu_set *set)
 	if (!maps)
 		return -ENOMEM;
 	maps->set = set;
-	init_irq_work(&maps->kick, kick);
+	/* On PREEMPT_RT, only a hard one may have several threads waiting for it. */
+	maps->kick = IRQ_WORK_INIT_HARD(kick);
 	INIT_WORK(&maps->work, serve);
 	set->maps = maps;
 	return 0;

@@ -215,31 +215,11 @@ static void shut_down(struct bpmu_set *set)
 	drop_services(set);
 }
 
-/* No set-uid exec can come between the permission check and the attaching. */
-static int attach_checked(struct bpmu_set *set, struct task_struct *task,
-			  struct barepmu_refusal *why)
-{
-	int err;
-
-	if (!task || same_thread_group(task, current))
-		return bpmu_attach(set, task, why);
-	err = down_read_killable(&task->signal->exec_update_lock);
-	if (err)
-		return err;
-	if (bpmu_permit_task(task))
-		err = bpmu_attach(set, task, why);
-	else
-		err = bpmu_refuse(why, BAREPMU_REASON_FOREIGN_TASK, 0);
-	up_read(&task->signal->exec_update_lock);
-	return err;
-}
-
 static int set_up(struct bpmu_set *set, struct task_struct *task, struct barepmu_config *config)
 {
 	struct barepmu_refusal *why = &config->refusal;
 	int err = plan(set, why);
 
-	/* Early as well, so that a stranger gets no other answer and disturbs nobody. */
 	if (!err && task && !bpmu_permit_task(task))
 		err = bpmu_refuse(why, BAREPMU_REASON_FOREIGN_TASK, 0);
 	if (!err && set->hardware)
@@ -249,7 +229,22 @@ static int set_up(struct bpmu_set *set, struct task_struct *task, struct barepmu
 	return allocate(set, config, why)      ?:
 		       take_services(set, why) ?:
 		       open_ibs(set, why)      ?:
-						 attach_checked(set, task, why);
+						 bpmu_attach(set, task, why);
+}
+
+static int set_up_alone(struct bpmu_set *set, struct task_struct *task,
+			struct barepmu_config *config)
+{
+	int err = mutex_lock_killable(&bpmu_mutex);
+
+	if (err)
+		return err;
+	err = set_up(set, task, config);
+	/* Others must never find a half-made set in the machine's lists. */
+	if (err)
+		shut_down(set);
+	mutex_unlock(&bpmu_mutex);
+	return err;
 }
 
 /* Check, place and attach a new set. Whatever the result, bpmu_set_free() ends it. */
@@ -266,13 +261,18 @@ int bpmu_set_open(struct bpmu_set *set, struct barepmu_config *config)
 	if (IS_ERR(task))
 		return PTR_ERR(task);
 
-	err = mutex_lock_killable(&bpmu_mutex);
-	if (!err) {
-		err = set_up(set, task, config);
-		/* Others must never find a half-made set in the machine's lists. */
-		if (err)
-			shut_down(set);
-		mutex_unlock(&bpmu_mutex);
+	/*
+	 * No set-uid exec may come between the permission check and the attaching. An exec can
+	 * take as long as its user likes, so wait for it outside bpmu_mutex.
+	 */
+	if (task && !same_thread_group(task, current)) {
+		err = down_read_killable(&task->signal->exec_update_lock);
+		if (!err) {
+			err = set_up_alone(set, task, config);
+			up_read(&task->signal->exec_update_lock);
+		}
+	} else {
+		err = set_up_alone(set, task, config);
 	}
 	if (task)
 		put_task_struct(task);

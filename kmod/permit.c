@@ -86,13 +86,16 @@ static bool is_own_child(struct task_struct *task)
 bool bpmu_permit_task(struct task_struct *task)
 {
 	struct task_struct *tracer;
-	bool permitted;
+	bool permitted = false;
 
 	if (same_thread_group(task, current))
 		return true;
 	rcu_read_lock();
-	tracer = ptrace_parent(task);
-	permitted = (tracer && same_thread_group(tracer, current)) || is_own_child(task);
+	/* A leader that an exec has replaced keeps its old credentials and parents. */
+	if (pid_alive(task)) {
+		tracer = ptrace_parent(task);
+		permitted = (tracer && same_thread_group(tracer, current)) || is_own_child(task);
+	}
 	rcu_read_unlock();
 	return permitted || perfmon_capable();
 }

@@ -70,6 +70,8 @@ static bool reserve(struct bpmu_ring *ring, u32 size, u64 *head)
 {
 	s64 state = atomic64_read(&ring->state);
 
+	if (WARN_ON_ONCE(size > ring->size))
+		return false;
 	do {
 		/* Pairs with the reader's release: it has finished with what lies before. */
 		s64 used = head_of(state) - smp_load_acquire(&ring->shared->tail);

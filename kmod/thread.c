@@ -195,14 +195,21 @@ struct edit {
 	bool done;
 };
 
+static bool interrupted_preemptible(void)
+{
+	struct pt_regs *regs = get_irq_regs();
+
+	if (IS_ENABLED(CONFIG_PREEMPT_COUNT))
+		return !(preempt_count() & PREEMPT_MASK);
+	/* The migration thread runs pending calls itself, with no interrupt. */
+	return regs && user_mode(regs);
+}
+
 static void edit_if_interrupted(void *info)
 {
 	struct edit *edit = info;
 
-	if (READ_ONCE(edit->t->task) != current)
-		return;
-	if (IS_ENABLED(CONFIG_PREEMPT_COUNT) ? preempt_count() & PREEMPT_MASK :
-					       !user_mode(get_irq_regs()))
+	if (READ_ONCE(edit->t->task) != current || !interrupted_preemptible())
 		return;
 	edit->fn(edit->t, true);
 	edit->done = true;

@@ -429,7 +429,7 @@ struct barepmu_record_map {
 	__u64 inode;
 	__u32 major;
 	__u32 minor;
-	char path[]; /* "[vdso]", or empty for anonymous memory */
+	char path[]; /* "[vdso]", or empty for anonymous memory and a path above 4,023 bytes */
 };
 
 struct barepmu_record_name {
