@@ -5,8 +5,10 @@
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
 #include "profile/code.h"
 #include "profile/harvest.h"
@@ -526,6 +528,57 @@ TEST(an_nmi_for_someone_else_is_left_alone)
 	EXPECT_EQ(0, shell("grep -q 'nmi_cpu_backtrace_handler.*handled: 1' trace"));
 	EXPECT_EQ(0, shell("grep -q 'barepmu.*handled: 0' trace || ! cat trace"));
 	EXPECT_NE(0, shell("grep 'barepmu.*handled: 1' trace"));
+}
+
+/* Maps a new file, executable, whose path has this many bytes. */
+static void *map_file_with_path_of(size_t length)
+{
+	char path[PATH_MAX] = "/tmp/barepmu-XXXXXX";
+	size_t base, used;
+	void *address;
+	int fd;
+
+	if (!mkdtemp(path))
+		return MAP_FAILED;
+	base = strlen(path);
+	for (used = base; used < length; used++)
+		path[used] = (used - base) % 200 || used == length - 1 ? 'x' : '/';
+	for (char *slash = path + base; (slash = strchr(slash + 1, '/')); *slash = '/') {
+		*slash = '\0';
+		mkdir(path, 0700);
+	}
+	fd = open(path, O_RDWR | O_CREAT, 0600);
+	address = mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
+	close(fd);
+	return address;
+}
+
+TEST(a_mapping_record_fits_the_smallest_ring)
+{
+	void *longest = map_file_with_path_of(4023), *too_long = map_file_with_path_of(4024);
+	const struct barepmu_record *record;
+	ssize_t lengths[] = { -1, -1 };
+	struct barepmu *set;
+
+	NEED_PMU();
+	ASSERT_NE(MAP_FAILED, longest);
+	ASSERT_NE(MAP_FAILED, too_long);
+	set = OPEN("instructions:u", .period = PERIOD);
+	ASSERT_EQ(0, counted_spin(barepmu_fd(set), 10 * PERIOD));
+	while ((record = barepmu_next_record(set))) {
+		const struct barepmu_record_map *map = (const void *)record;
+
+		EXPECT_LE(record->size, 4096);
+		if (record->type != BAREPMU_RECORD_MAP)
+			continue;
+		if (map->start == (uintptr_t)longest)
+			lengths[0] = strlen(map->path);
+		if (map->start == (uintptr_t)too_long)
+			lengths[1] = strlen(map->path);
+	}
+	EXPECT_EQ(4023, lengths[0]);
+	EXPECT_EQ(0, lengths[1]);
+	barepmu_close(set);
 }
 
 TEST_HARNESS_MAIN
