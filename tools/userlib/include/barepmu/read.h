@@ -142,49 +142,6 @@ extern __thread uint64_t barepmu_thread_token __attribute__((__tls_model__("init
 #define BAREPMU_ASM_CLOBBERS "rax", "rcx", "rdx", "r8", "r9", "cc", "memory"
 /* clang-format on */
 
-/**
- * barepmu_read() - the unscaled counts of a set's target, whoever calls
- * @set: the set
- * @values: room for one count for each event
- *
- * The owner makes no system call, unless an event is being sampled or counts page faults, or the
- * set is inherited.
- *
- * Return: 0, -EINVAL for a NULL set, or -EIO if something else wrote to the counters.
- */
-BAREPMU_LINKAGE inline BAREPMU_ALWAYS int barepmu_read(const struct barepmu *set, uint64_t *values)
-{
-	/* clang-format off */
-	__asm__ goto(BAREPMU_ASM_OWNER("%[set]", "%l[slow]")
-		     BAREPMU_ASM_READ("%[set]", "%[values]", "%l[slow]")
-		     :
-		     : [set] "r"(set), [values] "r"(values), BAREPMU_ASM_INPUTS
-		     : BAREPMU_ASM_CLOBBERS
-		     : slow);
-	/* clang-format on */
-	return 0;
-slow:
-	return barepmu_read_slow(set, values);
-}
-
-/**
- * barepmu_read_fenced() - barepmu_read(), with no earlier or later instruction running beside it
- * @set: the set
- * @values: room for one count for each event
- *
- * Return: as for barepmu_read().
- */
-BAREPMU_LINKAGE inline BAREPMU_ALWAYS int barepmu_read_fenced(const struct barepmu *set,
-							      uint64_t *values)
-{
-	int err;
-
-	__asm__ __volatile__("lfence" ::: "memory");
-	err = barepmu_read(set, values);
-	__asm__ __volatile__("lfence" ::: "memory");
-	return err;
-}
-
 static inline uint64_t barepmu_inline_word(const struct barepmu *set, size_t at)
 {
 	return __atomic_load_n((const uint64_t *)((uintptr_t)set + at), __ATOMIC_RELAXED);
@@ -215,6 +172,74 @@ static inline uint64_t barepmu_inline_rdpmc(uint32_t selector)
 
 	__asm__ __volatile__("rdpmc" : "=a"(low), "=d"(high) : "c"(selector));
 	return high << 32 | low;
+}
+
+/* For a set in which some counts stand on the page: switches, migrations, and stopped events. */
+static inline int barepmu_inline_read_mixed(const struct barepmu *set, uint64_t *values)
+{
+	const struct barepmu_page *page;
+	uint32_t lock, index, i;
+
+	if (!barepmu_inline_owns(set))
+		return barepmu_read_slow(set, values);
+	page = barepmu_inline_page(set);
+	do {
+		lock = barepmu_inline_lock(page);
+		if (!(page->status & BAREPMU_STATUS_OWNED))
+			return barepmu_read_slow(set, values);
+		i = 0;
+		do {
+			index = __atomic_load_n(&page->slots[i].index, __ATOMIC_RELAXED);
+			if (!index && page->slots[i].state != BAREPMU_SLOT_STILL)
+				return barepmu_read_slow(set, values);
+			values[i] = (index ? barepmu_inline_rdpmc(index - 1) : 0) +
+				    page->slots[i].offset;
+		} while (++i < page->nr_slots);
+	} while (barepmu_inline_lock(page) != lock);
+	return 0;
+}
+
+/**
+ * barepmu_read() - the unscaled counts of a set's target, whoever calls
+ * @set: the set
+ * @values: room for one count for each event
+ *
+ * The owner makes no system call, unless an event is being sampled or counts page faults, or the
+ * set is inherited.
+ *
+ * Return: 0, -EINVAL for a NULL set, or -EIO if something else wrote to the counters.
+ */
+BAREPMU_LINKAGE inline BAREPMU_ALWAYS int barepmu_read(const struct barepmu *set, uint64_t *values)
+{
+	/* clang-format off */
+	__asm__ goto(BAREPMU_ASM_OWNER("%[set]", "%l[slow]")
+		     BAREPMU_ASM_READ("%[set]", "%[values]", "%l[slow]")
+		     :
+		     : [set] "r"(set), [values] "r"(values), BAREPMU_ASM_INPUTS
+		     : BAREPMU_ASM_CLOBBERS
+		     : slow);
+	/* clang-format on */
+	return 0;
+slow:
+	return barepmu_inline_read_mixed(set, values);
+}
+
+/**
+ * barepmu_read_fenced() - barepmu_read(), with no earlier or later instruction running beside it
+ * @set: the set
+ * @values: room for one count for each event
+ *
+ * Return: as for barepmu_read().
+ */
+BAREPMU_LINKAGE inline BAREPMU_ALWAYS int barepmu_read_fenced(const struct barepmu *set,
+							      uint64_t *values)
+{
+	int err;
+
+	__asm__ __volatile__("lfence" ::: "memory");
+	err = barepmu_read(set, values);
+	__asm__ __volatile__("lfence" ::: "memory");
+	return err;
 }
 
 /* Nanoseconds since the page's stamp. Another CPU's clock may be a few ticks behind it. */
