@@ -220,6 +220,25 @@ TEST(a_cascaded_counter_starts_when_its_trigger_has_counted_enough)
 		  refusal_of("global_power_events:running," COMPLETED ":cascade=10", 0));
 }
 
+TEST(a_cascaded_counter_can_be_sampled)
+{
+	const struct barepmu_record *record;
+	struct measurement all;
+	struct barepmu *set;
+	size_t samples = 0;
+
+	NEED_WHOLE_P4();
+	set = open_set(COMPLETED "," COMPLETED ":cascade=250000:period=100000", 0);
+	ASSERT_NE(NULL, set);
+	ASSERT_EQ(0, counted_spin(barepmu_fd(set), 1000000));
+	while ((record = barepmu_next_record(set)))
+		samples += record->type == BAREPMU_RECORD_SAMPLE;
+	all = read_set(set);
+	EXPECT_COUNT(1000000 + COUNTED_SPIN_EXTRA, all.counts[0]);
+	EXPECT_COUNT(750000 + COUNTED_SPIN_EXTRA, all.counts[1]);
+	EXPECT_EQ(7, samples);
+}
+
 TEST(a_cascade_survives_switches_and_migration)
 {
 	struct neighbour neighbour;
