@@ -30,7 +30,14 @@ examples: $(examples)
 
 $(call objects,plain,$(lib_sources)): local_flags = -fPIC -fno-semantic-interposition
 
-build/obj/plain/%.o: %.c VERSION
+build/obj/libraries-found:
+	@mkdir -p $(@D)
+	@$(CC) $(CPPFLAGS) -E -x c /dev/null -o $@ -include perfmon/pfmlib.h \
+		-include json-c/json.h -include elfutils/libdwfl.h || { \
+		echo "barepmu needs libpfm4, json-c and elfutils: on Debian, run tools/deps build"; \
+		exit 1; } >&2
+
+build/obj/plain/%.o: %.c VERSION | build/obj/libraries-found
 	$(call say,CC) $(CC) $(compile)
 
 $(static_lib): $(call objects,plain,$(lib_sources))

@@ -160,9 +160,11 @@ static void handle_device_event(int fd)
 
 static pid_t spawn(char *const *argv, int out, int err)
 {
-	pid_t pid = fork();
 	sigset_t none;
+	pid_t pid;
 
+	must(argv[0], "find a command");
+	pid = fork();
 	must(pid >= 0, "fork");
 	if (pid)
 		return pid;
@@ -198,7 +200,13 @@ static void open_pipe(int fds[2])
 /* Runs a command, ends whatever it leaves behind, and returns its status as a shell would. */
 static int run(char *const *argv, enum port out_port, enum port err_port)
 {
-	enum { OUT, ERR, CHILDREN, DEVICES, NR_FDS };
+	enum {
+		OUT,
+		ERR,
+		CHILDREN,
+		DEVICES,
+		NR_FDS
+	};
 	struct pollfd fds[NR_FDS];
 	int out[2], err[2], result = -1, status;
 	struct signalfd_siginfo info;

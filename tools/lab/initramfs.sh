@@ -39,7 +39,7 @@ add_libraries() {
 		cp -L "$path" "$root/usr/lib/x86_64-linux-gnu/$name"
 	done < <(
 		find -L "$@" -type f \( -perm /111 -o -name '*.so*' \) -print0 |
-			LD_LIBRARY_PATH=$top/build/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} \
+			LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$top/build/lib \
 				xargs -0r ldd 2>/dev/null |
 			sed -n 's/ (0x[0-9a-f]*)$//; s/^\t\([^ /]*\) => /\1 /p' | sort -u
 	)
