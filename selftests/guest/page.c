@@ -135,8 +135,7 @@ static uint64_t time_from_page(const volatile struct barepmu_page *page)
 	do {
 		lock = page->lock;
 		_mm_lfence();
-		time = (__uint128_t)(__rdtsc() - page->stamp) * page->time_mult >>
-		       page->time_shift;
+		time = (__uint128_t)(__rdtsc() - page->stamp) * page->time_mult >> page->time_shift;
 		time += page->slots[0].time_enabled;
 	} while (page->lock != lock);
 	return time;
