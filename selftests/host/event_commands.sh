@@ -27,7 +27,7 @@ tap_contains 'every register is shown' 0x1200020f,0x3b000,0x1000001,0x1 \
 	"$(barepmu encode --cpu prescott replay_event:NBOGUS:L1_LD_MISS)"
 tap_contains 'exclusivity is noted' 'needs the PMU to itself' \
 	"$(barepmu encode --cpu sandybridge INST_RETIRED:PREC_DIST)"
-tap_contains 'missing precision is noted' 'cannot be sampled so precisely' \
+tap_contains 'missing precision is noted' 'the most is :pp' \
 	"$(barepmu encode --cpu core2 cycles:ppp)"
 tap_contains 'sampling turns cycles:p into IBS' ibs_op \
 	"$(barepmu encode --cpu zen2 --sampling cycles:p)"

@@ -47,7 +47,8 @@ tap_contains 'a crash fails the run' 'status 125: ' "$outcome"
 tap_contains 'the crash is shown' 'Kernel panic' "$outcome"
 
 lab --stock --threads 2 --module msr --copy build/selftests/emulator/violations -- violations
-tap_contains 'a violation fails the run' 'status 125: cpu ' "$outcome"
+tap_contains 'a violation fails the run' 'status 125: ' "$outcome"
+tap_contains 'the violation is shown' 'cpu 0: wrong-counter' "$outcome"
 
 lab --stock --smp 1 --expect-violation -- absent
 tap_contains 'a missing command is named' 'cannot run absent' "$outcome"
