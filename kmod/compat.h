@@ -41,6 +41,10 @@
 #include <asm/msr.h>
 #include <asm/tlbflush.h>
 
+#ifdef HAVE_CPUID_API
+#include <asm/cpuid/api.h>
+#endif
+
 #ifndef HAVE_MSRQ
 #define rdmsrq rdmsrl
 #define wrmsrq wrmsrl
