@@ -249,12 +249,33 @@ void helper_lab_limit(CPUX86State *env, uint32_t length)
 	}
 }
 
+/*
+ * QEMU drops the translations of an address before it stores there, so another CPU can translate
+ * the old byte again in between. Linux patches its text by way of int3, and dies of one that is
+ * no longer in memory. Run what is there now instead.
+ */
+static void drop_stale_breakpoint(CPUX86State *env)
+{
+	CPUState *cpu = env_cpu(env);
+	uint8_t opcode;
+
+	if (cpu->exception_index != EXCP03_INT3 || !env->exception_is_int ||
+	    env->exception_next_eip != env->eip + 1 ||
+	    cpu_memory_rw_debug(cpu, env->segs[R_CS].base + env->eip, &opcode, 1, false) ||
+	    opcode == 0xcc)
+		return;
+	tb_flush(cpu);
+	cpu_loop_exit_noexc(cpu);
+}
+
 /* An interrupt or exception is about to replace the state that a precise sample records. */
 void lab_interrupt(CPUX86State *env, bool external)
 {
 	bool overcount = external && faults.interrupt_overcount;
 	struct pmu *pmu = tally_of(env)->pmu;
 
+	if (!external)
+		drop_stale_breakpoint(env);
 	if (!pmu->stepping && !overcount)
 		return;
 	pmu_enter(env);
