@@ -94,6 +94,7 @@ struct bpmu_context {
 	bool started;
 	bool start_at_exec;
 	bool unpublished; /* the counts or times have changed since the page was written */
+	bool moved; /* so has an index or an offset */
 	bool trusted; /* the owner had CAP_PERFMON */
 	u32 status; /* BAREPMU_STATUS_INTERFERENCE and _GUEST */
 	u64 counters; /* that it is on now */

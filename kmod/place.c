@@ -411,6 +411,7 @@ void bpmu_arrange(struct bpmu_target *t, struct bpmu_cpu *cpu)
 			t->rdpmc |= set->hardware;
 		}
 		ctx->counters = 0;
+		ctx->moved = true;
 		set_sources(ctx, 0, ctx->nr, true);
 		if (set->hardware && !bpmu_multiplexed(set) && may_count(ctx, cpu))
 			seat_at_home(table, ctx, cpu->kind);

@@ -93,9 +93,8 @@ static noinline void adapt(struct bpmu_context *ctx, const struct bpmu_event *ev
 	count->period = clamp((count->period + ideal) / 2, event->min_period, BPMU_MAX_PERIOD);
 }
 
-static __always_inline void take_sample(struct bpmu_cpu *cpu, struct bpmu_context *ctx,
-					unsigned int i, struct pt_regs *regs,
-					const struct bpmu_hit *hit)
+static __always_inline void take_sample(struct bpmu_context *ctx, unsigned int i,
+					struct pt_regs *regs, const struct bpmu_hit *hit)
 {
 	const struct bpmu_event *event = &ctx->set->events[i];
 	struct bpmu_count *count = &ctx->counts[i];
@@ -111,7 +110,11 @@ static __always_inline void take_sample(struct bpmu_cpu *cpu, struct bpmu_contex
 	count->left += count->period;
 	if (count->left <= 0)
 		count->left = count->period;
+}
 
+/* Overflows are metered, not samples, since PEBS can have one without the other. */
+static __always_inline void meter(struct bpmu_cpu *cpu)
+{
 	if (++cpu->samples >= BPMU_SAMPLES_PER_TICK && !cpu->throttled) {
 		cpu->throttled = THROTTLE_TICKS;
 		cpu->pause = atomic_inc_return(&last_pause);
@@ -146,7 +149,7 @@ static noinline void take_precise_samples(struct bpmu_cpu *cpu, struct bpmu_targ
 			for_each_sampler(i, ctx)
 				if (hits[hit].counters & BIT_ULL(ctx->counts[i].place.counter) &&
 				    ctx->counts[i].left <= 0 && uses_pebs(cpu, ctx, i))
-					take_sample(cpu, ctx, i, regs, &hits[hit]);
+					take_sample(ctx, i, regs, &hits[hit]);
 }
 
 static void expect_interrupts(struct bpmu_cpu *cpu, int nr)
@@ -188,10 +191,12 @@ static __always_inline u64 serve(struct bpmu_cpu *cpu, struct bpmu_target *t, st
 			struct bpmu_count *count = &ctx->counts[i];
 
 			update(cpu, count);
-			if (has_overflowed(count->raw))
+			if (has_overflowed(count->raw)) {
 				overflows |= BIT_ULL(count->place.counter);
+				meter(cpu);
+			}
 			if (count->left <= 0 && !(t->pebs && uses_pebs(cpu, ctx, i)))
-				take_sample(cpu, ctx, i, regs, NULL);
+				take_sample(ctx, i, regs, NULL);
 			preload(cpu, ctx, count, count->raw);
 		}
 	}

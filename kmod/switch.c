@@ -128,8 +128,9 @@ static noinline void program(struct bpmu_cpu *cpu, struct bpmu_target *t)
 }
 
 /* The low bits carry on, so that a difference of two bare reads stays right. */
-static noinline void rebase(struct bpmu_count *count)
+static noinline void rebase(struct bpmu_context *ctx, struct bpmu_count *count)
 {
+	ctx->moved = true;
 	count->raw = (count->raw & bpmu_scale.bare_mask) | bpmu_scale.bias;
 	static_call(bpmu_write)(count->place.counter, count->raw);
 }
@@ -171,14 +172,21 @@ static __always_inline u64 load(struct bpmu_cpu *cpu, struct bpmu_context *ctx)
 			counters &= ~load_other(cpu, ctx, count);
 		else if (native_read_pmc(count->selector) != count->raw ||
 			 unlikely(count->raw >= bpmu_scale.limit))
-			rebase(count);
+			rebase(ctx, count);
 	} while (++count < end);
 	return counters;
 }
 
-/* @fresh: something else may have used the counters since the target was saved. */
-static __always_inline void restore(struct bpmu_cpu *cpu, struct bpmu_target *t, bool fresh)
+enum occasion {
+	ARRIVING, /* something else may have used the counters since the target was saved */
+	CHANGED,
+	READING, /* a reader may be inside the page's lock, and would retry for ever */
+};
+
+static __always_inline void restore(struct bpmu_cpu *cpu, struct bpmu_target *t,
+				    enum occasion occasion)
 {
+	bool fresh = occasion == ARRIVING;
 	u64 enable = 0, samplers = 0;
 	struct bpmu_context *ctx;
 
@@ -208,7 +216,8 @@ static __always_inline void restore(struct bpmu_cpu *cpu, struct bpmu_target *t,
 		} else if (fresh) {
 			load(cpu, ctx);
 		}
-		if (ctx->page)
+		if (ctx->page &&
+		    (occasion != READING || ctx->moved || ctx->status & ~ctx->page->status))
 			bpmu_publish(ctx, BAREPMU_STATUS_ON_CPU);
 	}
 
@@ -263,7 +272,7 @@ void bpmu_switch_in(struct bpmu_target *t)
 			bpmu_owner_sync(cpu, t->owned, t->rdpmc);
 	}
 	t->stamp = rdtsc();
-	restore(cpu, t, true);
+	restore(cpu, t, ARRIVING);
 }
 
 /**
@@ -295,8 +304,12 @@ void bpmu_switch_out(struct bpmu_target *t, bool scheduling)
 
 static noinline void reload(struct bpmu_cpu *cpu, struct bpmu_target *t)
 {
+	struct bpmu_context *ctx;
+
 	save(cpu, t, false);
-	restore(cpu, t, false);
+	bpmu_for_each_context(ctx, t)
+		ctx->moved = false;
+	restore(cpu, t, READING);
 }
 
 /* For an NMI that has stopped the counters, which makes a trigger forget that it has fired. */
@@ -344,7 +357,7 @@ static void change_here(struct bpmu_context *ctx, bpmu_fn *fn, void *arg)
 
 	save(cpu, t, false);
 	fn(ctx, arg);
-	restore(cpu, t, false);
+	restore(cpu, t, CHANGED);
 }
 
 static void try_call(void *info)
@@ -425,7 +438,7 @@ void bpmu_start_or_stop(struct bpmu_context *ctx, bool start)
 	if (likely(cpu->thread == t)) {
 		save(cpu, t, false);
 		set_started(ctx, started);
-		restore(cpu, t, false);
+		restore(cpu, t, CHANGED);
 		local_irq_enable();
 	} else {
 		local_irq_enable();
@@ -458,7 +471,7 @@ enum hrtimer_restart bpmu_tick(struct hrtimer *timer)
 	cpu->throttled = sampling && cpu->throttled ? cpu->throttled - 1 : 0;
 	cpu->tick = 0; /* restore() must not start the timer that is running it */
 	for (i = 0; i < nr; i++) {
-		restore(cpu, loaded[i], false);
+		restore(cpu, loaded[i], CHANGED);
 		next = min(next, loaded[i]->tick);
 	}
 

@@ -422,7 +422,7 @@ TEST(ibs_is_inherited)
 	need_ibs(_metadata);
 	set = OPEN("ibs_op:u", .period = IBS_PERIOD, .flags = BAREPMU_SET_INHERIT);
 	EXPECT_GT(run_tree(_metadata, set), 10);
-	expect_spread(_metadata, 0);
+	EXPECT_NE(0, places_sampled(0) & (in_lab() ? ~1U : ~0U));
 }
 
 TEST(ibs_throttling_by_the_kernel_is_reported)

@@ -530,6 +530,28 @@ TEST(an_nmi_for_someone_else_is_left_alone)
 	EXPECT_NE(0, shell("grep 'barepmu.*handled: 1' trace"));
 }
 
+TEST(a_read_by_system_call_leaves_the_lock_alone)
+{
+	const volatile struct barepmu_page *page;
+	struct barepmu_value value;
+	unsigned int tries = 0;
+	struct barepmu *set;
+	uint32_t lock;
+
+	NEED_PMU();
+	set = OPEN("instructions:u", .period = PERIOD);
+	page = barepmu_mapped_page(set);
+	ASSERT_EQ(0, barepmu_start(set));
+	/* As a reader does that falls back inside its retry loop. */
+	do {
+		lock = page->lock;
+		ASSERT_EQ(0, page->slots[0].index);
+		ASSERT_EQ(sizeof(value), read(barepmu_fd(set), &value, sizeof(value)));
+	} while (page->lock != lock && ++tries < 1000);
+	EXPECT_LT(tries, 1000);
+	barepmu_close(set);
+}
+
 /* Maps a new file, executable, whose path has this many bytes. */
 static void *map_file_with_path_of(size_t length)
 {

@@ -284,7 +284,7 @@ struct barepmu_read {
 
 #define BAREPMU_THREAD_EXITED (1U << 0)
 
-/* Threads that exited without being kept apart are summed in one entry, whose tid is 0. */
+/* Threads that exited without being kept apart are soon summed in one entry, whose tid is 0. */
 struct barepmu_thread {
 	__s32 pid;
 	__s32 tid;
