@@ -199,12 +199,6 @@ static void examine(struct examination *exam, unsigned int counter)
 			barepmu_close(set);
 			return;
 		}
-		if (error.refusal.reason == BAREPMU_REASON_DEAD_PMU) {
-			if (!exam->nr_wrong++)
-				doctor_finding(exam->doctor, "counters", FAILED,
-					       remedy(exam->doctor), "%s", error.message);
-			return;
-		}
 		if (error.code == EBUSY) {
 			doctor_finding(exam->doctor, "counters", WARNING, error.remedy,
 				       "%s was not tested: %s", cli_counter_name(counter).text,

@@ -152,6 +152,10 @@ static bool check_holder(struct doctor *doctor)
 	int perf_user = 0;
 
 	barepmu_close(set);
+	if (!opened && error.refusal.reason == BAREPMU_REASON_DEAD_PMU) {
+		doctor_finding(doctor, "counters", FAILED, error.remedy, "%s", error.message);
+		return false;
+	}
 	if (!opened)
 		doctor_finding(doctor, "holder", FAILED, error.remedy, "%s", error.message);
 	else if (!doctor->info.hardware_sets)
