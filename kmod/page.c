@@ -6,6 +6,14 @@
 
 #include "core.h"
 
+static noinline void grant(struct bpmu_cpu *cpu)
+{
+	if (!cpu->pce)
+		return;
+	cpu->granted = true;
+	bpmu_cr4_set(X86_CR4_PCE);
+}
+
 /*
  * The kernel recomputes CR4.PCE at exec, when it patches text and when perf's settings change, all
  * without a context switch. So the bit is checked on each of an owner's ways out of the kernel.
@@ -18,10 +26,8 @@ void bpmu_user_return(struct user_return_notifier *notifier)
 	do
 		ctx->page->kernel_exits++;
 	while ((ctx = ctx->next_owned));
-	if (cpu->pce & ~__read_cr4()) {
-		cpu->granted = true;
-		bpmu_cr4_set(X86_CR4_PCE);
-	}
+	if (unlikely(!(__read_cr4() & cpu->pce)))
+		grant(cpu);
 }
 
 /* Tell this CPU which of the current thread's contexts have an owner, if any. */
