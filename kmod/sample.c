@@ -61,6 +61,9 @@ static __always_inline void preload(struct bpmu_cpu *cpu, struct bpmu_context *c
 {
 	s64 distance = clamp_t(s64, count->left, MIN_PRELOAD, BPMU_MAX_PRELOAD);
 
+	/* It may stand at -1 by having counted there, and then the sample need not move. */
+	if (unlikely(count->left < MIN_PRELOAD) && held == bpmu_scale.mask)
+		distance = 1;
 	if (unlikely(cpu->throttled)) {
 		distance = BPMU_MAX_PRELOAD;
 		note_pause(cpu, ctx);

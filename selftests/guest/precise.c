@@ -65,12 +65,15 @@ static size_t count_on_target(unsigned int skid)
 	return hits;
 }
 
-/* A switch just before the last event of a period costs one more: the least preload is 2. */
+/* Each switch just before a period's last event can cost one more: the least preload is 2. */
 static void expect_on_target(CHECKS, size_t due)
 {
 	size_t hits = count_on_target(!pebs_is_exact());
+	size_t late = 0;
 
-	EXPECT_EQ(due, hits + count_on_target(!pebs_is_exact() + 1));
+	for (unsigned int switches = 1; switches <= 3; switches++)
+		late += count_on_target(!pebs_is_exact() + switches);
+	EXPECT_EQ(due, hits + late);
 	EXPECT_GE(hits + kept.detail.switches, due);
 	EXPECT_GE(hits, due * 9 / 10);
 }
