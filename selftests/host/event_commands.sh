@@ -29,6 +29,10 @@ tap_contains 'exclusivity is noted' 'needs the PMU to itself' \
 	"$(barepmu encode --cpu sandybridge INST_RETIRED:PREC_DIST)"
 tap_contains 'missing precision is noted' 'the most is :pp' \
 	"$(barepmu encode --cpu core2 cycles:ppp)"
+tap_contains ':pp is not offered on a CPU without PEBS' 'cannot be sampled precisely' \
+	"$(barepmu encode --cpu prescott cycles:ppp)"
+tap_contains ':pp is not offered for an event without PEBS' 'cannot be sampled precisely' \
+	"$(barepmu encode --cpu skylake ref-cycles:ppp)"
 tap_contains 'sampling turns cycles:p into IBS' ibs_op \
 	"$(barepmu encode --cpu zen2 --sampling cycles:p)"
 tap_equal 'a software event needs no CPU' 0x3 "$(first_word PERF_COUNT_CONTEXT_SWITCHES)"

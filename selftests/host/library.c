@@ -129,7 +129,7 @@ static struct barepmu_error explain(const char *list, struct barepmu_refusal ref
 
 	if (!events)
 		ksft_exit_fail_msg("cannot parse %s\n", list);
-	bpmu_explain_refusal(ENOSPC, &config, events, &error);
+	bpmu_explain_refusal(ENOSPC, &config, events, false, &error);
 	barepmu_events_free(events);
 	return error;
 }
@@ -162,12 +162,15 @@ TEST(a_refusal_names_the_events_the_rule_and_the_remedy)
 
 TEST(missing_precision_is_refused_with_the_limit)
 {
-	struct barepmu_refusal refusal = { .reason = BAREPMU_REASON_NO_PRECISE, .events = { 1 } };
-	struct barepmu_error error = explain("cycles:ppp:period=100000", refusal);
+	struct barepmu_events *events = barepmu_events_parse("cycles:ppp", "core2", 0, NULL);
+	struct barepmu_config config = { .refusal.reason = BAREPMU_REASON_NO_PRECISE };
+	struct barepmu_error error;
 
+	bpmu_explain_refusal(EOPNOTSUPP, &config, events, true, &error);
 	EXPECT_STREQ("use :pp", error.remedy);
-	error = explain("branches:p:period=100000", refusal);
+	bpmu_explain_refusal(EOPNOTSUPP, &config, events, false, &error);
 	EXPECT_STREQ("leave out :p", error.remedy);
+	barepmu_events_free(events);
 }
 
 TEST(every_reason_has_a_whole_message_even_for_the_longest_list)

@@ -210,35 +210,6 @@ static int parse_events(struct record *record)
 	return 0;
 }
 
-static bool fits_with_pp(const struct record *record)
-{
-	struct barepmu_options options = target_options(&record->target, &record->options);
-	char *list = cli_format("%s", record->list);
-	struct barepmu_events *events;
-	bool fits;
-
-	for (char *at = list; (at = strcasestr(at, "ppp"));)
-		memmove(at, at + 1, strlen(at));
-	events = barepmu_events_parse(list, NULL, PARSE_FLAGS, NULL);
-	options.flags |= BAREPMU_SET_MULTIPLEX;
-	fits = events && !barepmu_plan(events, &options, NULL, NULL);
-	barepmu_events_free(events);
-	free(list);
-	return fits;
-}
-
-static int refuse_precision(const struct record *record, const struct barepmu_error *error)
-{
-	cli_error("%s", error->message);
-	if (record->target.kind == TARGET_CPUS)
-		cli_hint("PEBS cannot sample whole CPUs: leave out :p, or give a command or -p");
-	else if (fits_with_pp(record))
-		cli_hint("the most that this CPU has for it is :pp");
-	else
-		cli_hint("this CPU has no precision for it at all: leave out :p");
-	return EXIT_FAILURE;
-}
-
 static int open_sets(struct record *record)
 {
 	struct barepmu_options *options = &record->options;
@@ -253,8 +224,6 @@ static int open_sets(struct record *record)
 			cli_error(
 				"the events take turns, so each is sampled only part of the time");
 	}
-	if (err && error.refusal.reason == BAREPMU_REASON_NO_PRECISE)
-		return refuse_precision(record, &error);
 	return err ? target_fail(target, &error) : 0;
 }
 

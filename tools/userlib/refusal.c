@@ -216,11 +216,6 @@ struct refused {
 	const struct barepmu_events *events;
 };
 
-static bool at_fault(const struct refused *refused, size_t event)
-{
-	return refused->config->refusal.events[event / 64] >> event % 64 & 1;
-}
-
 static const char *separator(size_t place, size_t total)
 {
 	if (!place)
@@ -236,7 +231,7 @@ static void put_events(FILE *out, const struct refused *refused, uint64_t except
 
 	for (int all = 0; all <= 1 && !total; all++) {
 		for (size_t i = 0; i < nr && i < BAREPMU_MAX_EVENTS; i++) {
-			if (i != except && (all || at_fault(refused, i)))
+			if (i != except && (all || bpmu_at_fault(&refused->config->refusal, i)))
 				named[total++] = i;
 		}
 	}
@@ -343,24 +338,13 @@ static bool watchdog_is_on(void)
 	return on;
 }
 
-static bool asked_for_most_precision(const struct refused *refused)
-{
-	const struct barepmu_event *events = barepmu_events_array(refused->events);
-
-	for (size_t i = 0; i < barepmu_events_count(refused->events); i++) {
-		if (at_fault(refused, i) && events[i].flags & BAREPMU_EVENT_PRECISE_DIST)
-			return true;
-	}
-	return false;
-}
-
-static const struct wording *find_wording(const struct refused *refused)
+static const struct wording *find_wording(const struct refused *refused, bool pp_would_do)
 {
 	uint32_t reason = refused->config->refusal.reason;
 
 	if (reason == BAREPMU_REASON_NO_PRECISE && refused->config->target == BAREPMU_TARGET_CPU)
 		return &precise_cpu_wording;
-	if (reason == BAREPMU_REASON_NO_PRECISE && asked_for_most_precision(refused))
+	if (reason == BAREPMU_REASON_NO_PRECISE && pp_would_do)
 		return &most_precise_wording;
 	if (reason == BAREPMU_REASON_PERF_HOLDS_PMU && watchdog_is_on())
 		return &watchdog_wording;
@@ -369,8 +353,10 @@ static const struct wording *find_wording(const struct refused *refused)
 	return &unknown_wording;
 }
 
+/* @pp_would_do: the event at fault lacks only the even spread that :ppp asks for. */
 int bpmu_explain_refusal(int code, const struct barepmu_config *config,
-			 const struct barepmu_events *events, struct barepmu_error *error)
+			 const struct barepmu_events *events, bool pp_would_do,
+			 struct barepmu_error *error)
 {
 	char message[sizeof(error->message)], remedy[sizeof(error->remedy)];
 	const struct refused refused = { config, events };
@@ -382,7 +368,7 @@ int bpmu_explain_refusal(int code, const struct barepmu_config *config,
 		return bpmu_fail(error, code, NULL, "the module could not make the set: %s",
 				 strerror(code));
 
-	wording = find_wording(&refused);
+	wording = find_wording(&refused, pp_would_do);
 	expand(message, sizeof(message), wording->message, &refused);
 	expand(remedy, sizeof(remedy), wording->remedy, &refused);
 	bpmu_fail(error, code, remedy, "%s", message);

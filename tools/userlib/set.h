@@ -60,6 +60,11 @@ static inline int bpmu_ioctl(int fd, unsigned int request, void *argument)
 	return result;
 }
 
+static inline bool bpmu_at_fault(const struct barepmu_refusal *refusal, size_t event)
+{
+	return refusal->events[event / 64] >> event % 64 & 1;
+}
+
 /* set.c */
 void bpmu_release(struct barepmu *set);
 
@@ -73,7 +78,8 @@ int bpmu_configure(const struct barepmu_events *events, const struct barepmu_opt
 /* refusal.c */
 int bpmu_explain_device(int code, struct barepmu_error *error);
 int bpmu_explain_refusal(int code, const struct barepmu_config *config,
-			 const struct barepmu_events *events, struct barepmu_error *error);
+			 const struct barepmu_events *events, bool pp_would_do,
+			 struct barepmu_error *error);
 
 /* ring.c */
 int bpmu_ring_open(struct barepmu *set, uint32_t pages, struct barepmu_error *error);

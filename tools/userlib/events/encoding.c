@@ -126,14 +126,24 @@ static bool ask_rules(const struct bpmu_model *model, const struct barepmu_event
 	return true;
 }
 
+static bool pp_would_do(const struct bpmu_model *model, struct barepmu_event event,
+			unsigned int type)
+{
+	struct bpmu_fault fault;
+	struct bpmu_need need;
+
+	event.flags &= ~BAREPMU_EVENT_PRECISE_DIST;
+	return ask_rules(model, &event, type, &need, &fault);
+}
+
 static void explain(const struct barepmu_events *events, size_t index,
-		    const struct bpmu_fault *fault, struct barepmu_error *error)
+		    const struct bpmu_fault *fault, bool pp, struct barepmu_error *error)
 {
 	struct barepmu_config config = { .refusal = { .reason = fault->reason,
 						      .value = fault->value } };
 
 	config.refusal.events[index / 64] = BIT(index % 64);
-	bpmu_explain_refusal(EINVAL, &config, events, error);
+	bpmu_explain_refusal(EINVAL, &config, events, pp, error);
 }
 
 static int add_rules(const struct barepmu_events *events, size_t index,
@@ -156,10 +166,10 @@ static int add_rules(const struct barepmu_events *events, size_t index,
 		if (ask_rules(model, &event, type, &need, &fault))
 			return 0;
 	} else if (fault.reason == BAREPMU_REASON_RESERVED_BITS) {
-		explain(events, index, &fault, error);
+		explain(events, index, &fault, false, error);
 		return -EINVAL;
 	}
-	explain(events, index, &fault, &why);
+	explain(events, index, &fault, pp_would_do(model, event, type), &why);
 	add_note(encoding, "%s", why.message);
 	return 0;
 }
