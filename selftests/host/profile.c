@@ -210,6 +210,37 @@ TEST_F(files, shares_go_by_period_and_events_stay_apart)
 	EXPECT_IN("THROTTLE events: 2", out);
 }
 
+TEST_F(files, load_latency_of_the_small_cores_alone_keeps_its_code_and_latencies)
+{
+	static const struct barepmu_event loads = {
+		.flags = BAREPMU_EVENT_USER | BAREPMU_EVENT_PRECISE,
+		.core_types = 1U << BAREPMU_CORE_EFFICIENT,
+		.period = SCENE_PERIOD,
+		.code[BAREPMU_CORE_EFFICIENT] = { .config = 0x5d0, .extra = { 3 } },
+	};
+	struct recording recording = {
+		.events = &loads,
+		.names = (char *[]){ "cpu_atom/mem-loads/pp" },
+		.nr_events = 1,
+		.family = BAREPMU_FAMILY_INTEL,
+		.argv = (char *[]){ NULL },
+	};
+	struct reader reader;
+	char *file;
+
+	ASSERT_EQ(0, recorder_start(&scene->recorder, creat("perf.data", 0600), &recording));
+	scene->latency = 42;
+	scene_samples(scene, HOT, 1);
+	scene_finish(scene);
+	EXPECT_EQ(0, run("report --json"));
+	EXPECT_IN("\"mean_latency\": 42.0", out);
+
+	file = read_file("perf.data");
+	ASSERT_TRUE(reader_open(&reader, file, file_size));
+	EXPECT_EQ(0x5d0, reader.events[0].attr.config);
+	reader_free(&reader);
+}
+
 TEST_F(files, a_mapping_may_come_late_and_again)
 {
 	uint64_t early;

@@ -16,9 +16,10 @@
 /* The kernel's image lies somewhere above this, and its modules above the image. */
 #define KERNEL_IMAGE_AREA 0xffffffff80000000ULL
 
-/* Event and unit mask of Intel's load latency: since Sandy Bridge, and on Nehalem. */
+/* Event and unit mask of Intel's load latency: since Sandy Bridge, on Nehalem, since Gracemont. */
 #define LOAD_LATENCY 0x01cd
 #define LOAD_LATENCY_NEHALEM 0x100b
+#define LOAD_LATENCY_ATOM 0x05d0
 
 struct mapping {
 	uint64_t start;
@@ -28,12 +29,20 @@ struct mapping {
 	const char *path;
 };
 
+/* The file has room for one code, so it gets that of the first core type that counts the event. */
+static const struct barepmu_code *first_code(const struct barepmu_event *event)
+{
+	return &event->code[event->core_types ? __builtin_ctz(event->core_types) : 0];
+}
+
 static bool is_load_latency(const struct recording *recording, const struct barepmu_event *event)
 {
-	uint16_t code = event->code[0].config;
+	const struct barepmu_code *code = first_code(event);
+	uint16_t select = code->config;
 
-	return recording->family == BAREPMU_FAMILY_INTEL && event->code[0].extra[0] &&
-	       (code == LOAD_LATENCY || code == LOAD_LATENCY_NEHALEM);
+	return recording->family == BAREPMU_FAMILY_INTEL && code->extra[0] &&
+	       (select == LOAD_LATENCY || select == LOAD_LATENCY_NEHALEM ||
+		select == LOAD_LATENCY_ATOM);
 }
 
 static struct perf_event_attr describe(const struct recording *recording,
@@ -42,8 +51,8 @@ static struct perf_event_attr describe(const struct recording *recording,
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_RAW,
 		.size = ATTR_SIZE,
-		.config = event->code[0].config,
-		.config1 = event->code[0].extra[0],
+		.config = first_code(event)->config,
+		.config1 = first_code(event)->extra[0],
 		.sample_period = event->period,
 		.freq = !!(event->flags & BAREPMU_EVENT_FREQUENCY),
 		.sample_type = SAMPLE_FIELDS,
