@@ -38,6 +38,24 @@ TEST(a_null_set_gives_an_error)
 	EXPECT_EQ(-EINVAL, barepmu_region_counts(&region, &count));
 }
 
+#define EXPECT_EINVAL(call)               \
+	do {                              \
+		errno = 0;                \
+		EXPECT_EQ(NULL, call);    \
+		EXPECT_EQ(EINVAL, errno); \
+	} while (0)
+
+TEST(a_null_result_comes_with_an_errno)
+{
+	struct barepmu_events *events = barepmu_events_parse("task-clock", NULL, 0, NULL);
+
+	EXPECT_EINVAL(barepmu_events_label(events, 1));
+	EXPECT_EINVAL(barepmu_events_name(events, 1));
+	EXPECT_EINVAL(barepmu_events_array(NULL));
+	EXPECT_EINVAL(barepmu_core_type_name(BAREPMU_MAX_CORE_TYPES));
+	barepmu_events_free(events);
+}
+
 TEST(bad_options_are_refused_before_the_device_is_opened)
 {
 	static const struct {

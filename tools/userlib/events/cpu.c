@@ -325,5 +325,8 @@ const char *barepmu_core_type_name(unsigned int type)
 {
 	static const char *const names[] = { "cpu_core", "cpu_atom", "cpu_lowpower" };
 
-	return type < ARRAY_SIZE(names) ? names[type] : NULL;
+	if (type < ARRAY_SIZE(names))
+		return names[type];
+	errno = EINVAL;
+	return NULL;
 }

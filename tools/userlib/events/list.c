@@ -322,19 +322,27 @@ size_t barepmu_events_count(const struct barepmu_events *events)
 	return events ? events->nr : 0;
 }
 
+static bool has_event(const struct barepmu_events *events, size_t index)
+{
+	if (index < barepmu_events_count(events))
+		return true;
+	errno = EINVAL;
+	return false;
+}
+
 const struct barepmu_event *barepmu_events_array(const struct barepmu_events *events)
 {
-	return events ? events->array : NULL;
+	return has_event(events, 0) ? events->array : NULL;
 }
 
 const char *barepmu_events_label(const struct barepmu_events *events, size_t index)
 {
-	return index < barepmu_events_count(events) ? events->spellings[index].label : NULL;
+	return has_event(events, index) ? events->spellings[index].label : NULL;
 }
 
 const char *barepmu_events_name(const struct barepmu_events *events, size_t index)
 {
-	return index < barepmu_events_count(events) ? events->spellings[index].name : NULL;
+	return has_event(events, index) ? events->spellings[index].name : NULL;
 }
 
 int barepmu_events_has_modes(const struct barepmu_events *events, size_t index)
