@@ -48,6 +48,14 @@ char *cli_format(const char *format, ...)
 	return text;
 }
 
+void cli_join(char **list, const char *separator, const char *more)
+{
+	char *longer = cli_format("%s%s%s", *list ?: "", *list ? separator : "", more);
+
+	free(*list);
+	*list = longer;
+}
+
 __printf(2, 0) static void say(const char *prefix, const char *format, va_list args)
 {
 	char *text = cli_format_list(format, args);

@@ -65,6 +65,8 @@ void *cli_calloc(size_t nr, size_t size);
 void *cli_realloc(void *array, size_t nr, size_t size);
 __printf(1, 2) char *cli_format(const char *format, ...);
 __printf(1, 0) char *cli_format_list(const char *format, va_list args);
+/* Adds @more to a list, to free(), that starts as NULL. */
+void cli_join(char **list, const char *separator, const char *more);
 
 /* CLOCK_MONOTONIC, in nanoseconds. */
 uint64_t cli_now(void);

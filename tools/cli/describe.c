@@ -8,14 +8,6 @@ static const char *kind_of(unsigned int counter)
 	return counter < BAREPMU_FIXED_BASE ? "" : "fixed";
 }
 
-void describe_join(char **list, const char *more)
-{
-	char *longer = cli_format("%s%s%s", *list ?: "", *list ? "," : "", more);
-
-	free(*list);
-	*list = longer;
-}
-
 char *describe_counters(uint64_t counters)
 {
 	char *text = NULL, part[32];
@@ -31,7 +23,7 @@ char *describe_counters(uint64_t counters)
 		else
 			snprintf(part, sizeof(part), "%s%u", kind_of(first),
 				 first % BAREPMU_FIXED_BASE);
-		describe_join(&text, part);
+		cli_join(&text, ",", part);
 	}
 	return text ?: cli_format("none");
 }

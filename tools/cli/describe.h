@@ -21,7 +21,5 @@ char *describe_counters(uint64_t counters);
 struct json_object *describe_counters_json(uint64_t counters);
 /* Adds the first encoding's fields to @object, and on a hybrid part "core_types" with each. */
 void describe_json(struct json_object *object, const struct description *description);
-/* Adds @more to a list of events, to free(), that starts as NULL. */
-void describe_join(char **list, const char *more);
 
 #endif /* DESCRIBE_H */

@@ -130,7 +130,7 @@ int cmd_encode(int argc, char **argv)
 	if (optind == argc)
 		return cli_usage("encode", "name an event to encode");
 	while (optind < argc)
-		describe_join(&list, argv[optind++]);
+		cli_join(&list, ",", argv[optind++]);
 
 	events = barepmu_events_parse(list, cpu, flags, &error);
 	free(list);

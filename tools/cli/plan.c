@@ -197,7 +197,7 @@ int cmd_plan(int argc, char **argv)
 
 	while ((key = cli_getopt(argc, argv, "e:jh", options)) != -1) {
 		if (key == 'e') {
-			describe_join(&list, optarg);
+			cli_join(&list, ",", optarg);
 		} else if (key == 'j') {
 			json = true;
 		} else {
@@ -208,7 +208,7 @@ int cmd_plan(int argc, char **argv)
 		}
 	}
 	while (optind < argc)
-		describe_join(&list, argv[optind++]);
+		cli_join(&list, ",", argv[optind++]);
 	if (!list)
 		return cli_usage("plan", "name the events to place");
 

@@ -125,8 +125,6 @@ static int parse_ring(struct record *record, const char *text)
 
 static int take_option(struct record *record, int key)
 {
-	char *earlier = record->list;
-
 	switch (key) {
 	case 'c':
 		return cli_number("--count", optarg, 1, UINT64_MAX, &record->options.period) ?
@@ -136,8 +134,7 @@ static int take_option(struct record *record, int key)
 		record->data = true;
 		return 0;
 	case 'e':
-		record->list = cli_format("%s%s%s", earlier ?: "", earlier ? "," : "", optarg);
-		free(earlier);
+		cli_join(&record->list, ",", optarg);
 		return 0;
 	case 'F':
 		return parse_frequency(record, optarg);

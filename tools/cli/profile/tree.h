@@ -15,11 +15,8 @@ static inline void *tree_get(void **root, const void *key, size_t size,
 	void **node = tfind(key, root, compare);
 
 	if (!node)
-		node = tsearch(memcpy(cli_calloc(1, size), key, size), root, compare);
-	if (!node) {
-		cli_error("out of memory");
-		exit(EXIT_FAILURE);
-	}
+		node = cli_must_have(tsearch(memcpy(cli_calloc(1, size), key, size), root,
+					     compare));
 	return *node;
 }
 

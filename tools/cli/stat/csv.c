@@ -25,25 +25,14 @@ static void put_and_free(struct record *record, char *text)
 	free(text);
 }
 
-static char *join_notes(const struct session *session)
-{
-	char *all = cli_format("%s", "");
-
-	for (size_t i = 0; i < session->nr_notes; i++) {
-		char *longer = cli_format("%s%s%s", all, i ? "; " : "", session->notes[i]);
-
-		free(all);
-		all = longer;
-	}
-	return all;
-}
-
 static void put_csv_line(const struct session *session, const struct line *line, bool header)
 {
 	struct json_object *fields = line_to_json(session, line);
 	struct record record = { .session = session };
-	char *notes = join_notes(session);
+	char *notes = NULL;
 
+	for (size_t i = 0; i < session->nr_notes; i++)
+		cli_join(&notes, "; ", session->notes[i]);
 	if (session->options.interval_ms)
 		json_object_object_add(fields, "time_ns",
 				       json_object_new_uint64(session->results.time));

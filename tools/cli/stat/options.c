@@ -116,19 +116,11 @@ static int choose_separator(struct stat_options *options, const char *separator)
 	return 0;
 }
 
-static void add_events(struct stat_options *options, const char *more)
-{
-	char *list = options->list;
-
-	options->list = list ? cli_format("%s,%s", list, more) : cli_format("%s", more);
-	free(list);
-}
-
 static int take_option(struct stat_options *options, struct target *target, int key)
 {
 	switch (key) {
 	case 'e':
-		add_events(options, optarg);
+		cli_join(&options->list, ",", optarg);
 		return 0;
 	case 'r':
 		return number("the number of runs (-r)", MAX_REPEAT, &options->repeat);
