@@ -275,14 +275,13 @@ static void checkpoint(struct record *record)
 	struct barepmu_read sum = {};
 
 	for (size_t i = 0; i < record->target.nr_sets; i++) {
-		struct barepmu_read detail = { .size = sizeof(detail) };
-		int err = barepmu_read_values(record->target.sets[i].set, values, &detail);
+		struct barepmu_read detail;
 
-		if (err && err != -EIO) {
+		if (barepmu_read_values(record->target.sets[i].set, values, &detail)) {
 			writer_flush(&record->recorder.writer);
 			return;
 		}
-		sum.status |= detail.status | (err ? BAREPMU_STATUS_INTERFERENCE : 0);
+		sum.status |= detail.status;
 		sum.missed_threads += detail.missed_threads;
 		sum.setuid_threads += detail.setuid_threads;
 		sum.lost_records += detail.lost_records;

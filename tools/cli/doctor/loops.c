@@ -81,18 +81,15 @@ static __attribute__((noinline)) int count_loop(struct barepmu *set, unsigned lo
 {
 	*least = UINT64_MAX;
 	for (int trial = 0; trial < TRIALS; trial++) {
-		struct barepmu_read detail = { .size = sizeof(detail) };
 		struct barepmu_value value;
 		int err = barepmu_reset(set) ?: barepmu_start(set);
 
 		if (err)
 			return err;
 		spin(turns);
-		err = barepmu_stop(set) ?: barepmu_read_values(set, &value, &detail);
+		err = barepmu_stop(set) ?: barepmu_read_values(set, &value, NULL);
 		if (err)
 			return err;
-		if (detail.status & BAREPMU_STATUS_INTERFERENCE)
-			return -EIO;
 		if (!value.time_running)
 			return -ENODATA;
 		if (value.count < *least)
