@@ -43,6 +43,7 @@ static inline bool read_slot(const struct barepmu_page *page, const struct barep
 	return true;
 }
 
+/* barepmu_inline_read_mixed() with task-clock added. One loop for both would enlarge that at -O0. */
 static bool counts_from_page(const struct barepmu *set, uint64_t *values)
 {
 	const struct barepmu_page *page = barepmu_inline_page(set);

@@ -60,6 +60,12 @@ static inline int bpmu_ioctl(int fd, unsigned int request, void *argument)
 	return result;
 }
 
+/* The difference, or 0 if it would be negative. */
+static inline uint64_t bpmu_excess(uint64_t value, uint64_t base)
+{
+	return value > base ? value - base : 0;
+}
+
 static inline bool bpmu_at_fault(const struct barepmu_refusal *refusal, size_t event)
 {
 	return refusal->events[event / 64] >> event % 64 & 1;

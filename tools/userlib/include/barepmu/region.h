@@ -36,7 +36,8 @@ struct barepmu_region {
  * @set: a started set that the calling thread owns, with every event on a counter
  *
  * Return: 0; -EPERM if the caller does not own @set; -ENODATA if @set is stopped, or has an event
- * that rdpmc cannot read now; -EIO after interference.
+ * that rdpmc cannot read now; -E2BIG for more than BAREPMU_SNAPSHOT_EVENTS events; -EIO after
+ * interference.
  */
 int barepmu_region_init(struct barepmu_region *region, const struct barepmu *set);
 
@@ -46,7 +47,8 @@ int barepmu_region_init(struct barepmu_region *region, const struct barepmu *set
  * @values: room for one count for each event
  *
  * Return: 0; 1 if the thread entered the kernel meanwhile, which on a real chip adds to the counts;
- * or an error as for barepmu_region_init(), which is -ENODATA for a missing mark too.
+ * -ESTALE if a count went down; or an error as for barepmu_region_init(), which is -ENODATA for a
+ * missing mark too.
  */
 int barepmu_region_counts(struct barepmu_region *region, uint64_t *values);
 
