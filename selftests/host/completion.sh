@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The bash completion, and that the manual of stat keeps up with its --help.
+# The bash completion, and that each manual keeps up with its --help.
 top=$(realpath "$(dirname "$0")/../..")
 # shellcheck source=../lib/tap.sh
 . "$top/selftests/lib/tap.sh"
@@ -28,9 +28,12 @@ tap_equal "the command" "realpath" "$(offers stat -e cycles : u realpat)"
 tap_equal "the command after --" "realpath" "$(offers record -g -- realpat)"
 tap_equal "no option of ours for the command" "" "$(offers stat ls --p)"
 
-missing=
-for option in $(offers stat -); do
-	grep -qF -- "${option//-/\\-}" "$top/docs/man/barepmu-stat.1" || missing+=" $option"
+for subcommand in stat record report list encode plan doctor setup; do
+	missing=
+	for option in $(offers $subcommand -); do
+		grep -qF -- "${option//-/\\-}" "$top/docs/man/barepmu-$subcommand.1" ||
+			missing+=" $option"
+	done
+	tap_equal "the manual has every option of $subcommand" "" "$missing"
 done
-tap_equal "the manual has every option of stat" "" "$missing"
 tap_done
