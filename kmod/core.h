@@ -349,7 +349,6 @@ void bpmu_switch_in(struct bpmu_target *t);
 void bpmu_switch_out(struct bpmu_target *t, bool scheduling);
 void bpmu_refresh(struct bpmu_target *t);
 void bpmu_chase(struct bpmu_context *ctx, bpmu_fn *fn, void *arg, bool change);
-void bpmu_change(struct bpmu_context *ctx, bpmu_fn *fn, void *arg);
 void bpmu_start_or_stop(struct bpmu_context *ctx, bool start);
 void bpmu_reload_triggers(struct bpmu_cpu *cpu, struct bpmu_target *t);
 enum hrtimer_restart bpmu_tick(struct hrtimer *timer);
@@ -374,6 +373,12 @@ static __always_inline void bpmu_hold(struct bpmu_context *ctx, bpmu_fn *fn, voi
 		local_irq_restore(flags);
 		bpmu_chase(ctx, fn, arg, false);
 	}
+}
+
+/* Like bpmu_hold(), but with the target saved, so that @fn may change anything. */
+static inline void bpmu_change(struct bpmu_context *ctx, bpmu_fn *fn, void *arg)
+{
+	bpmu_chase(ctx, fn, arg, true);
 }
 
 /* page.c */

@@ -350,27 +350,19 @@ struct call {
 	bool done;
 };
 
-static void change_here(struct bpmu_context *ctx, bpmu_fn *fn, void *arg)
-{
-	struct bpmu_cpu *cpu = this_cpu_ptr(&bpmu_cpus);
-	struct bpmu_target *t = ctx->target;
-
-	save(cpu, t, false);
-	fn(ctx, arg);
-	restore(cpu, t, CHANGED);
-}
-
 static void try_call(void *info)
 {
 	struct call *call = info;
 	struct bpmu_target *t = call->ctx->target;
+	struct bpmu_cpu *cpu = this_cpu_ptr(&bpmu_cpus);
 	struct bpmu_context *ctx;
 
-	if (READ_ONCE(t->cpu) == smp_processor_id()) {
+	if (READ_ONCE(t->cpu) == cpu->id) {
 		if (call->change)
-			change_here(call->ctx, call->fn, call->arg);
-		else
-			call->fn(call->ctx, call->arg);
+			save(cpu, t, false);
+		call->fn(call->ctx, call->arg);
+		if (call->change)
+			restore(cpu, t, CHANGED);
 		call->done = true;
 		return;
 	}
@@ -403,21 +395,6 @@ void bpmu_chase(struct bpmu_context *ctx, bpmu_fn *fn, void *arg, bool change)
 	} while (!call.done);
 }
 
-/* Like bpmu_hold(), but with the target saved, so that @fn may change anything. */
-void bpmu_change(struct bpmu_context *ctx, bpmu_fn *fn, void *arg)
-{
-	unsigned long flags;
-	bool here;
-
-	local_irq_save(flags);
-	here = READ_ONCE(ctx->target->cpu) == smp_processor_id();
-	if (here)
-		change_here(ctx, fn, arg);
-	local_irq_restore(flags);
-	if (!here)
-		bpmu_chase(ctx, fn, arg, true);
-}
-
 static __always_inline void set_started(struct bpmu_context *ctx, void *started)
 {
 	ctx->started = started && ctx->attached;
@@ -442,7 +419,7 @@ void bpmu_start_or_stop(struct bpmu_context *ctx, bool start)
 		local_irq_enable();
 	} else {
 		local_irq_enable();
-		bpmu_chase(ctx, set_started, started, true);
+		bpmu_change(ctx, set_started, started);
 	}
 }
 
