@@ -24,9 +24,6 @@
 #ifndef CONFIG_PERF_EVENTS
 #error "barepmu needs CONFIG_PERF_EVENTS"
 #endif
-#ifndef CONFIG_VM_EVENT_COUNTERS
-#error "barepmu needs CONFIG_VM_EVENT_COUNTERS"
-#endif
 
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of a context: made, attached to its target, detached, summed up and freed. */
+#include <linux/sched/mm.h>
 #include <linux/slab.h>
 
 #include "core.h"
@@ -11,6 +12,18 @@
 #define NR_SPARES (IS_ENABLED(CONFIG_PREEMPT_RT) ? 256 : 0)
 /* One run then serves many exits. */
 #define UPKEEP_DELAY (IS_ENABLED(CONFIG_PREEMPT_RT) ? 1 : HZ / 10)
+
+/* What a thread's context takes from the allocator, with its target. */
+size_t bpmu_context_size(const struct bpmu_set *set)
+{
+	return roundup_pow_of_two(struct_size(set->model, counts, set->nr_events)) +
+	       roundup_pow_of_two(sizeof(struct bpmu_target));
+}
+
+unsigned int bpmu_spares_pages(const struct bpmu_set *set)
+{
+	return set->many ? DIV_ROUND_UP(NR_SPARES * bpmu_context_size(set), PAGE_SIZE) : 0;
+}
 
 /* A thread set's context comes with a new target, for bpmu_thread_pin(). */
 struct bpmu_context *bpmu_context_alloc(struct bpmu_set *set, gfp_t gfp)
@@ -57,12 +70,13 @@ struct bpmu_context *bpmu_context_alloc_child(struct bpmu_set *set)
 	return bpmu_context_alloc(set, GFP_ATOMIC | __GFP_ACCOUNT | __GFP_NOWARN);
 }
 
-/* With the mutex taken, or before the set is attached. */
+/* With the mutex taken, or before the set is attached. A fork meanwhile asks for another run. */
 int bpmu_spares_refill(struct bpmu_set *set)
 {
+	int lacking = NR_SPARES - READ_ONCE(set->nr_spares);
 	struct bpmu_context *ctx;
 
-	while ((int)READ_ONCE(set->nr_spares) < NR_SPARES) {
+	while (lacking--) {
 		ctx = bpmu_context_alloc(set, GFP_KERNEL_ACCOUNT);
 		if (!ctx)
 			return -ENOMEM;
@@ -200,7 +214,7 @@ void bpmu_context_detach(struct bpmu_context *ctx)
 	if (ctx->page)
 		bpmu_publish(ctx, BAREPMU_STATUS_ENDED);
 	if (atomic_dec_and_test(&ctx->set->nr_attached))
-		irq_work_queue(&ctx->set->wake);
+		bpmu_defer(&ctx->set->wake);
 }
 
 /* Detach a context whose set goes on without it. */
@@ -234,10 +248,8 @@ static void reap(struct bpmu_set *set)
 	llist_for_each_entry_safe(ctx, next, llist_del_all(&set->exited), pool_link) {
 		if (ctx == set->first)
 			continue;
-		if (set->flags & BAREPMU_SET_KEEP_THREADS && set->nr_kept < BPMU_MAX_KEPT_THREADS) {
-			set->nr_kept++;
+		if (set->flags & BAREPMU_SET_KEEP_THREADS && bpmu_quota_keep(set))
 			continue;
-		}
 		bpmu_context_sum(ctx, set->retired, &set->retired_detail);
 		set->any_retired = true;
 		unlink_and_free(ctx);
@@ -248,6 +260,7 @@ static void reap(struct bpmu_set *set)
 void bpmu_upkeep(struct work_struct *work)
 {
 	struct bpmu_set *set = container_of(work, struct bpmu_set, upkeep.work);
+	struct mem_cgroup *outer = set_active_memcg(set->memcg);
 
 	mutex_lock(&set->mutex);
 	if (!set->dead) {
@@ -255,6 +268,7 @@ void bpmu_upkeep(struct work_struct *work)
 		bpmu_spares_refill(set);
 	}
 	mutex_unlock(&set->mutex);
+	set_active_memcg(outer);
 }
 
 static void detach(struct bpmu_context *ctx, void *unused)

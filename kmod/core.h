@@ -17,6 +17,7 @@
 #include <linux/rculist.h>
 #include <linux/refcount.h>
 #include <linux/sched.h>
+#include <linux/sizes.h>
 #include <linux/static_call.h>
 #include <linux/user-return-notifier.h>
 #include <linux/wait.h>
@@ -29,6 +30,7 @@
 #define BPMU_MAX_PAGES_PER_USER 8192
 #define BPMU_MAX_RING_PAGES 16384
 #define BPMU_MAX_KEPT_THREADS 65536
+#define BPMU_MAX_KEPT_BYTES_PER_USER SZ_128M
 
 #define BPMU_SLOW_TICK (100 * NSEC_PER_MSEC) /* re-bases counters */
 #define BPMU_FAST_TICK (4 * NSEC_PER_MSEC) /* also rotates groups and meters samples */
@@ -51,6 +53,15 @@ enum bpmu_source {
 	BPMU_FAULTS,
 	BPMU_SWITCHES,
 	BPMU_MIGRATIONS,
+};
+
+/* See defer.c. */
+struct bpmu_deferred {
+	struct irq_work kick;
+	struct work_struct work;
+	raw_spinlock_t lock;
+	bool ended; /* under the lock */
+	bool sleeps;
 };
 
 /* Constant once its set is configured. */
@@ -177,7 +188,9 @@ struct bpmu_set {
 	struct bpmu_ring *ring;
 	struct bpmu_maps *maps;
 	struct bpmu_user *user;
+	struct mem_cgroup *memcg; /* the opener's, for what workers allocate */
 	unsigned int pages;
+	bool keeps_freely; /* beyond its user's budget */
 
 	/* Under bpmu_mutex. */
 	unsigned int services; /* BPMU_SERVICE_* that it has taken */
@@ -209,7 +222,7 @@ struct bpmu_set {
 	atomic64_t lost_records;
 	atomic64_t throttles;
 
-	struct irq_work wake;
+	struct bpmu_deferred wake;
 	wait_queue_head_t waiters;
 	struct fasync_struct *fasync;
 	struct rcu_head rcu;
@@ -241,7 +254,8 @@ struct bpmu_cpu {
 	atomic_t owed; /* interrupts that may still come, until owed_until */
 	unsigned long owed_until;
 
-	u64 switches; /* these two advance only while a CPU set counts them */
+	u64 switches; /* these three advance only while a CPU set counts them */
+	u64 faults; /* less those of the current task */
 	atomic64_t migrations;
 	struct bpmu_target self; /* loaded while the CPU is online */
 };
@@ -287,6 +301,16 @@ static inline bool bpmu_multiplexed(const struct bpmu_set *set)
 	return set->flags & BAREPMU_SET_MULTIPLEX;
 }
 
+/* defer.c */
+void bpmu_deferred_init(struct bpmu_deferred *deferred, work_func_t fn, bool sleeps);
+void bpmu_deferred_flush(struct bpmu_deferred *deferred);
+void bpmu_deferred_end(struct bpmu_deferred *deferred);
+
+static inline void bpmu_defer(struct bpmu_deferred *deferred)
+{
+	irq_work_queue(&deferred->kick);
+}
+
 /* request.c */
 int bpmu_refuse(struct barepmu_refusal *why, enum barepmu_reason reason, u64 value);
 void bpmu_blame(struct barepmu_refusal *why, unsigned int event);
@@ -298,6 +322,7 @@ int bpmu_request_encode(struct bpmu_set *set, bool split, struct barepmu_refusal
 int bpmu_permit_events(struct bpmu_set *set, struct barepmu_refusal *why);
 bool bpmu_permit_task(struct task_struct *task);
 int bpmu_quota_charge(struct bpmu_set *set, unsigned int pages, struct barepmu_refusal *why);
+bool bpmu_quota_keep(struct bpmu_set *set);
 void bpmu_quota_refund(struct bpmu_set *set);
 
 /* place.c */
@@ -321,6 +346,8 @@ void bpmu_set_destroy(struct bpmu_set *set);
 void bpmu_set_free(struct bpmu_set *set);
 
 /* context.c */
+size_t bpmu_context_size(const struct bpmu_set *set);
+unsigned int bpmu_spares_pages(const struct bpmu_set *set);
 struct bpmu_context *bpmu_context_alloc(struct bpmu_set *set, gfp_t gfp);
 struct bpmu_context *bpmu_context_alloc_child(struct bpmu_set *set);
 void bpmu_context_free(struct bpmu_context *ctx);
@@ -449,7 +476,7 @@ u64 bpmu_software_read(const struct bpmu_context *ctx, enum bpmu_source source);
 void bpmu_sampler_update(struct bpmu_cpu *cpu, struct bpmu_count *count);
 void bpmu_sampler_load(struct bpmu_cpu *cpu, struct bpmu_context *ctx, struct bpmu_count *count);
 void bpmu_sampling_stopped(struct bpmu_cpu *cpu, struct bpmu_target *t);
-void bpmu_ibs_sample(void *cookie, struct pt_regs *regs, const struct bpmu_hit *hit, u64 period);
+void bpmu_ibs_sample(void *cookie, const struct bpmu_hit *hit, u64 period);
 
 /* record.c */
 void bpmu_record_sample(struct bpmu_context *ctx, unsigned int event, u64 period,
@@ -469,6 +496,7 @@ bool bpmu_ring_ready(struct bpmu_ring *ring);
 int bpmu_maps_alloc(struct bpmu_set *set);
 void bpmu_maps_request(struct bpmu_maps *maps, const struct barepmu_record *sample);
 void bpmu_maps_flush(struct bpmu_maps *maps);
+void bpmu_maps_free(struct bpmu_maps *maps);
 
 /* device.c */
 extern struct miscdevice bpmu_device;

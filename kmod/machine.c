@@ -6,6 +6,7 @@
  * Two sets that must not run side by side are admitted if their affinities keep them apart. Both are
  * then confined: should one stray, its hardware events wait, and the times show it.
  */
+#include <linux/cpu.h>
 #include <linux/topology.h>
 
 #include "core.h"
@@ -66,20 +67,34 @@ static enum barepmu_reason rule_between(const struct bpmu_set *a, const struct b
 	return BAREPMU_REASON_NONE;
 }
 
-static bool may_meet(const struct bpmu_set *a, const struct bpmu_set *b, enum barepmu_reason rule)
+/* The topology forgets an offline CPU, which may therefore come back beside any other. */
+static const struct cpumask *neighbours_of(unsigned int cpu, enum barepmu_reason rule)
+{
+	if (!cpu_online(cpu))
+		return cpu_possible_mask;
+	return rule == BAREPMU_REASON_NODE ? topology_core_cpumask(cpu) :
+					     topology_sibling_cpumask(cpu);
+}
+
+static bool borders_on(const struct bpmu_set *a, const struct bpmu_set *b, enum barepmu_reason rule)
 {
 	unsigned int cpu, neighbour;
 
-	for_each_cpu(cpu, a->cpus) {
-		const struct cpumask *near = rule == BAREPMU_REASON_NODE ?
-						     topology_core_cpumask(cpu) :
-						     topology_sibling_cpumask(cpu);
-
-		for_each_cpu_and(neighbour, near, b->cpus)
+	for_each_cpu(cpu, a->cpus)
+		for_each_cpu_and(neighbour, neighbours_of(cpu, rule), b->cpus)
 			if (neighbour != cpu)
 				return true;
-	}
 	return false;
+}
+
+static bool may_meet(const struct bpmu_set *a, const struct bpmu_set *b, enum barepmu_reason rule)
+{
+	bool meet;
+
+	cpus_read_lock();
+	meet = borders_on(a, b, rule) || borders_on(b, a, rule);
+	cpus_read_unlock();
+	return meet;
 }
 
 static void confine(struct bpmu_set *set)

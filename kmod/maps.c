@@ -4,6 +4,7 @@
  * so a sample checks whether its address space looks new. If so it takes a reference, which keeps
  * the mappings even past the process's exit, and a worker lists them.
  */
+#include <linux/delay.h>
 #include <linux/fs.h>
 #include <linux/hash.h>
 #include <linux/jhash.h>
@@ -17,6 +18,8 @@
 #define NR_REQUESTS 32
 /* One library can replace another of the same size, so look again every 2^27 ns regardless. */
 #define EPOCH_SHIFT 27
+/* How long after its sample a listing may wait for the address space. */
+#define PATIENCE (2 * NSEC_PER_SEC)
 
 struct request {
 	struct mm_struct *mm; /* NULL until the rest is filled in */
@@ -25,8 +28,8 @@ struct request {
 
 struct bpmu_maps {
 	struct bpmu_set *set;
-	struct irq_work kick;
-	struct work_struct work;
+	struct bpmu_deferred worker;
+	struct rcu_head rcu;
 	unsigned long busy; /* a bit for each request */
 	struct request requests[NR_REQUESTS];
 	/* Caches by process. A collision or a race only repeats a listing. */
@@ -65,7 +68,7 @@ void bpmu_maps_request(struct bpmu_maps *maps, const struct barepmu_record *samp
 		maps->requests[i].sample = *sample;
 		/* Pairs with the acquire in oldest_request(). */
 		smp_store_release(&maps->requests[i].mm, mm);
-		irq_work_queue(&maps->kick);
+		bpmu_defer(&maps->worker);
 		return;
 	}
 }
@@ -127,6 +130,20 @@ static bool write_mapping(struct bpmu_maps *maps, struct vm_area_struct *vma,
 	return written;
 }
 
+/*
+ * A process can keep its lock for ever, by a fault on a file whose server never answers. Stopping
+ * and closing the set wait for the worker, so the worker must not wait for that.
+ */
+static bool lock_in_time(struct mm_struct *mm, const struct barepmu_record *sample)
+{
+	while (!mmap_read_trylock(mm)) {
+		if ((s64)(ktime_get_mono_fast_ns() - sample->time) > PATIENCE)
+			return false;
+		usleep_range(500, 1000);
+	}
+	return true;
+}
+
 static void list_mappings(struct bpmu_maps *maps, struct mm_struct *mm,
 			  const struct barepmu_record *sample)
 {
@@ -136,7 +153,9 @@ static void list_mappings(struct bpmu_maps *maps, struct mm_struct *mm,
 
 	VMA_ITERATOR(iterator, mm, 0);
 
-	mmap_read_lock(mm);
+	/* The next epoch tries again. */
+	if (!lock_in_time(mm, sample))
+		return;
 	sum = digest(mm, sample->pid);
 	if (*listing != sum) {
 		*listing = sum;
@@ -166,21 +185,17 @@ static struct request *oldest_request(struct bpmu_maps *maps)
 
 static void serve(struct work_struct *work)
 {
-	struct bpmu_maps *maps = container_of(work, struct bpmu_maps, work);
+	struct bpmu_maps *maps = container_of(work, struct bpmu_maps, worker.work);
 	struct request *request;
 
 	while ((request = oldest_request(maps))) {
 		list_mappings(maps, request->mm, &request->sample);
-		mmput(request->mm);
+		/* The last reference closes the mapped files, which can take as long. */
+		mmput_async(request->mm);
 		request->mm = NULL;
 		clear_bit_unlock(request - maps->requests, &maps->busy);
 		cond_resched();
 	}
-}
-
-static void kick(struct irq_work *work)
-{
-	queue_work(system_dfl_wq, &container_of(work, struct bpmu_maps, kick)->work);
 }
 
 int bpmu_maps_alloc(struct bpmu_set *set)
@@ -190,9 +205,7 @@ int bpmu_maps_alloc(struct bpmu_set *set)
 	if (!maps)
 		return -ENOMEM;
 	maps->set = set;
-	/* On PREEMPT_RT, only a hard one may have several threads waiting for it. */
-	maps->kick = IRQ_WORK_INIT_HARD(kick);
-	INIT_WORK(&maps->work, serve);
+	bpmu_deferred_init(&maps->worker, serve, true);
 	set->maps = maps;
 	return 0;
 }
@@ -200,6 +213,13 @@ int bpmu_maps_alloc(struct bpmu_set *set)
 /* Wait for the listings of all samples taken so far. */
 void bpmu_maps_flush(struct bpmu_maps *maps)
 {
-	irq_work_sync(&maps->kick);
-	flush_work(&maps->work);
+	bpmu_deferred_flush(&maps->worker);
+}
+
+void bpmu_maps_free(struct bpmu_maps *maps)
+{
+	if (!maps)
+		return;
+	bpmu_deferred_end(&maps->worker);
+	kfree_rcu(maps, rcu);
 }

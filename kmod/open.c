@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Making a set and ending it. Every step of the making can be undone by the same two calls. */
 #include <linux/fs.h>
+#include <linux/memcontrol.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
@@ -32,13 +33,13 @@ static struct {
 	[SCHED_EVENTS] = { bpmu_sched_events_start, bpmu_sched_events_stop },
 };
 
-static bool counts_scheduling(const struct bpmu_set *set)
+static bool needs_scheduler(const struct bpmu_set *set)
 {
 	unsigned int i;
 
 	for (i = 0; i < set->nr_events; i++)
-		if (set->events[i].source == BPMU_SWITCHES ||
-		    set->events[i].source == BPMU_MIGRATIONS)
+		if (set->events[i].request.type == BAREPMU_TYPE_SOFTWARE &&
+		    set->events[i].source != BPMU_CLOCK)
 			return true;
 	return false;
 }
@@ -50,7 +51,7 @@ static int take_services(struct bpmu_set *set, struct barepmu_refusal *why)
 		[CLAIM] = set->hardware,
 		[NMI] = set->sampling,
 		[GUEST] = set->needs & BPMU_NEED_PEBS,
-		[SCHED_EVENTS] = set->cpu >= 0 && counts_scheduling(set),
+		[SCHED_EVENTS] = set->cpu >= 0 && needs_scheduler(set),
 	};
 	unsigned int i;
 	int err;
@@ -77,9 +78,9 @@ static void drop_services(struct bpmu_set *set)
 	set->services = 0;
 }
 
-static void wake(struct irq_work *work)
+static void wake(struct work_struct *work)
 {
-	struct bpmu_set *set = container_of(work, struct bpmu_set, wake);
+	struct bpmu_set *set = container_of(work, struct bpmu_set, wake.work);
 	int signals = atomic_xchg(&set->signals, 0);
 
 	wake_up_interruptible_all(&set->waiters);
@@ -104,7 +105,8 @@ struct bpmu_set *bpmu_set_alloc(unsigned int nr_events)
 	INIT_LIST_HEAD(&set->contexts);
 	INIT_LIST_HEAD(&set->machine_link);
 	INIT_DELAYED_WORK(&set->upkeep, bpmu_upkeep);
-	init_irq_work(&set->wake, wake);
+	/* Where the locks allow it, a signal follows its sample at once. */
+	bpmu_deferred_init(&set->wake, wake, IS_ENABLED(CONFIG_PREEMPT_RT));
 	init_waitqueue_head(&set->waiters);
 
 	set->events = kvcalloc(nr_events, sizeof(*set->events), GFP_KERNEL_ACCOUNT);
@@ -168,10 +170,12 @@ static int plan(struct bpmu_set *set, struct barepmu_refusal *why)
 static int allocate(struct bpmu_set *set, const struct barepmu_config *config,
 		    struct barepmu_refusal *why)
 {
-	unsigned int ring = config->ring_pages;
+	unsigned int ring = config->ring_pages, spares = bpmu_spares_pages(set);
 	int err;
 
-	err = bpmu_quota_charge(set, set->page_length / PAGE_SIZE + ring + !!ring, why);
+	if (spares)
+		set->memcg = get_mem_cgroup_from_mm(current->mm);
+	err = bpmu_quota_charge(set, set->page_length / PAGE_SIZE + ring + !!ring + spares, why);
 	if (!err)
 		err = bpmu_page_alloc(set);
 	if (!err && ring)
@@ -295,12 +299,11 @@ void bpmu_set_free(struct bpmu_set *set)
 	bpmu_quota_refund(set);
 	mutex_unlock(&bpmu_mutex);
 
-	/* Each of these can start the next. */
-	if (set->maps)
-		bpmu_maps_flush(set->maps);
-	irq_work_sync(&set->wake);
+	/* The first of these can start the second. */
+	bpmu_maps_free(set->maps);
+	bpmu_deferred_end(&set->wake);
 
-	kfree(set->maps);
+	mem_cgroup_put(set->memcg);
 	bpmu_ring_free(set->ring);
 	vfree(set->page);
 	bpmu_context_free(set->first);

@@ -15,6 +15,7 @@ struct bpmu_user {
 	kuid_t uid;
 	unsigned int sets;
 	unsigned int pages;
+	atomic_long_t kept_bytes; /* changes without the mutex */
 };
 
 static LIST_HEAD(users);
@@ -129,7 +130,26 @@ int bpmu_quota_charge(struct bpmu_set *set, unsigned int pages, struct barepmu_r
 	user->pages += pages;
 	set->user = user;
 	set->pages = pages;
+	set->keeps_freely = set->flags & BAREPMU_SET_KEEP_THREADS &&
+			    ns_capable_noaudit(&init_user_ns, CAP_IPC_LOCK);
 	return 0;
+}
+
+/* Under the set's mutex: charge for one more exited thread to stay apart, if it may. */
+bool bpmu_quota_keep(struct bpmu_set *set)
+{
+	atomic_long_t *kept = &set->user->kept_bytes;
+	size_t size = bpmu_context_size(set);
+
+	if (set->nr_kept == BPMU_MAX_KEPT_THREADS)
+		return false;
+	if (atomic_long_add_return(size, kept) > BPMU_MAX_KEPT_BYTES_PER_USER &&
+	    !set->keeps_freely) {
+		atomic_long_sub(size, kept);
+		return false;
+	}
+	set->nr_kept++;
+	return true;
 }
 
 void bpmu_quota_refund(struct bpmu_set *set)
@@ -139,6 +159,7 @@ void bpmu_quota_refund(struct bpmu_set *set)
 	if (!user)
 		return;
 	user->pages -= set->pages;
+	atomic_long_sub(set->nr_kept * bpmu_context_size(set), &user->kept_bytes);
 	if (!--user->sets) {
 		list_del(&user->link);
 		kfree(user);

@@ -182,7 +182,7 @@ void bpmu_record_sample(struct bpmu_context *ctx, unsigned int event, u64 period
 		bpmu_maps_request(set->maps, header);
 	if (unlikely(READ_ONCE(set->fasync))) {
 		atomic_inc(&set->signals);
-		irq_work_queue(&set->wake);
+		bpmu_defer(&set->wake);
 	}
 }
 

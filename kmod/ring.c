@@ -130,6 +130,6 @@ bool bpmu_ring_write(struct bpmu_set *set, const struct barepmu_record *record)
 		memcpy(ring->data, (const void *)record + first, record->size - first);
 	}
 	if (commit(ring))
-		irq_work_queue(&set->wake);
+		bpmu_defer(&set->wake);
 	return true;
 }

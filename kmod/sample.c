@@ -280,7 +280,7 @@ void bpmu_nmi_stop(void)
 }
 
 /* IBS samples whatever runs, in both modes. Keep what belongs to the event. */
-void bpmu_ibs_sample(void *cookie, struct pt_regs *regs, const struct bpmu_hit *hit, u64 period)
+void bpmu_ibs_sample(void *cookie, const struct bpmu_hit *hit, u64 period)
 {
 	struct bpmu_cpu *cpu = this_cpu_ptr(&bpmu_cpus);
 	const struct bpmu_event *event = cookie;
@@ -300,7 +300,7 @@ void bpmu_ibs_sample(void *cookie, struct pt_regs *regs, const struct bpmu_hit *
 	bpmu_for_each_context(ctx, t) {
 		if (ctx->set == set && ctx->started && ctx->counts[i].source == BPMU_IBS) {
 			ctx->counts[i].value += period;
-			bpmu_record_sample(ctx, i, period, regs, hit);
+			bpmu_record_sample(ctx, i, period, NULL, hit);
 		}
 	}
 }

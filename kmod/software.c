@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The running totals behind the software events. */
-#include <linux/vmstat.h>
-
 #include "core.h"
+
+static u64 faults_of(const struct task_struct *task)
+{
+	return task->min_flt + task->maj_flt;
+}
 
 static u64 read_cpu(int id, enum bpmu_source source)
 {
 	struct bpmu_cpu *cpu = &per_cpu(bpmu_cpus, id);
 
 	if (source == BPMU_FAULTS)
-		return per_cpu(vm_event_states, id).event[PGFAULT];
+		return cpu->faults + faults_of(current);
 	return source == BPMU_SWITCHES ? cpu->switches : atomic64_read(&cpu->migrations);
 }
 
@@ -23,7 +26,7 @@ u64 bpmu_software_read(const struct bpmu_context *ctx, enum bpmu_source source)
 	if (!task)
 		return read_cpu(ctx->set->cpu, source);
 	if (source == BPMU_FAULTS)
-		return task->min_flt + task->maj_flt;
+		return faults_of(task);
 	return source == BPMU_SWITCHES ? ctx->switches : ctx->migrations;
 }
 
@@ -31,6 +34,8 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev, struct
 		      unsigned int prev_state)
 {
 	__this_cpu_inc(bpmu_cpus.switches);
+	/* The kernel's own total for a CPU takes over that of any CPU that it unplugs. */
+	__this_cpu_add(bpmu_cpus.faults, faults_of(prev) - faults_of(next));
 }
 
 static void on_migration(void *data, struct task_struct *task, int to)

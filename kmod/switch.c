@@ -29,6 +29,8 @@ static noinline void update_other(struct bpmu_cpu *cpu, struct bpmu_context *ctx
 		count->raw = raw;
 		break;
 	case BPMU_IBS:
+		if (bpmu_ibs_missed_here(ctx->set->events[count - ctx->counts].ibs))
+			count->missed += ns;
 		break;
 	default:
 		raw = bpmu_software_read(ctx, count->source);

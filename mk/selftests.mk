@@ -59,6 +59,9 @@ build/obj/sanitized/%.o: %.cc VERSION
 build/obj/plain/%.o: %.S
 	$(call say,AS) $(CC) -c -o $@ $<
 
+build/obj/compat/%.o: %.S
+	$(call say,AS) $(CC) -m32 -c -o $@ $<
+
 build/obj/sanitized/%.o: %.S
 	$(call say,AS) $(CC) -c -o $@ $<
 

@@ -46,7 +46,7 @@
 #define P4_ODD_COUNTERS 0x2ccccULL
 
 /* A counter needs two events to be sure of one interrupt. */
-#define BPMU_MIN_PERIOD 2
+#define BPMU_MIN_COUNTER_PERIOD 2
 
 static inline unsigned int bpmu_lowest(u64 bits)
 {

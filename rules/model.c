@@ -69,7 +69,7 @@ static bool encode_for_kind(const struct bpmu_model *model, const struct bpmu_ki
 
 	*need = (struct bpmu_need){
 		.counters = kind->counters,
-		.min_period = BPMU_MIN_PERIOD,
+		.min_period = BPMU_MIN_COUNTER_PERIOD,
 		.scarce = (u32)kind->scarce,
 	};
 

@@ -40,7 +40,7 @@ struct bpmu_ibs {
 	bpmu_ibs_fn *fn;
 	void *cookie;
 	bool opened; /* from then on, a CPU that cannot be sampled may still come online */
-	struct perf_event *events[]; /* by CPU; under the hotplug lock */
+	struct perf_event *events[]; /* by CPU, or an ERR_PTR; changed under the hotplug lock */
 };
 
 static DEFINE_MUTEX(state_lock);
@@ -101,7 +101,8 @@ static void on_sample(struct perf_event *event, struct perf_sample_data *data, s
 			hit.latency = (u16)(registers[OP_DATA3] >> LATENCY_SHIFT);
 		}
 	}
-	ibs->fn(ibs->cookie, regs, &hit, data->period);
+	/* perf has put the sample's address and mode in @regs, so they are no use for unwinding. */
+	ibs->fn(ibs->cookie, &hit, data->period);
 }
 
 /* The PMU's number came from user space, so the event starts only once it has proved to be IBS. */
@@ -120,37 +121,43 @@ static struct perf_event *create_stopped(struct bpmu_ibs *ibs, unsigned int cpu)
 	return event;
 }
 
-static int start_cpu(struct bpmu_ibs *ibs, unsigned int cpu)
+static struct perf_event *create_running(struct bpmu_ibs *ibs, unsigned int cpu)
 {
 	struct perf_event *event = create_stopped(ibs, cpu);
 
 	if (IS_ERR(event))
-		return PTR_ERR(event);
+		return event;
 	perf_event_enable(event);
 	/* A CPU has one sampler of each sort, and a pinned event that misses it is in error. */
 	if (READ_ONCE(event->state) != PERF_EVENT_STATE_ACTIVE) {
 		perf_event_release_kernel(event);
-		return -EBUSY;
+		return ERR_PTR(-EBUSY);
 	}
-	ibs->events[cpu] = event;
-	return 0;
+	return event;
 }
 
 static int on_cpu_online(unsigned int cpu, struct hlist_node *node)
 {
 	struct bpmu_ibs *ibs = hlist_entry(node, struct bpmu_ibs, node);
-	int err = ibs->cpu < 0 || ibs->cpu == cpu ? start_cpu(ibs, cpu) : 0;
 
-	return READ_ONCE(ibs->opened) ? 0 : err;
+	if (ibs->cpu < 0 || ibs->cpu == cpu)
+		WRITE_ONCE(ibs->events[cpu], create_running(ibs, cpu));
+	return READ_ONCE(ibs->opened) ? 0 : PTR_ERR_OR_ZERO(ibs->events[cpu]);
+}
+
+bool bpmu_ibs_missed_here(const struct bpmu_ibs *ibs)
+{
+	return IS_ERR(READ_ONCE(ibs->events[smp_processor_id()]));
 }
 
 static int on_cpu_offline(unsigned int cpu, struct hlist_node *node)
 {
 	struct bpmu_ibs *ibs = hlist_entry(node, struct bpmu_ibs, node);
 
-	if (ibs->events[cpu])
+	if (!IS_ERR_OR_NULL(ibs->events[cpu])) {
 		perf_event_release_kernel(ibs->events[cpu]);
-	ibs->events[cpu] = NULL;
+		WRITE_ONCE(ibs->events[cpu], NULL);
+	}
 	return 0;
 }
 

@@ -5,8 +5,6 @@
 
 #include "../../rules/rules.h"
 
-struct pt_regs;
-
 /* What PEBS or IBS recorded about one instruction. */
 struct bpmu_hit {
 	u64 counters; /* PEBS: those that it is for */
@@ -78,8 +76,7 @@ bool bpmu_pmu_is_alive(unsigned int kind);
 struct bpmu_ibs;
 
 /* Runs in NMI context, on any CPU and for any task, between open and the return of close. */
-typedef void bpmu_ibs_fn(void *cookie, struct pt_regs *regs, const struct bpmu_hit *hit,
-			 u64 period);
+typedef void bpmu_ibs_fn(void *cookie, const struct bpmu_hit *hit, u64 period);
 
 /* Check an untrusted IBS event. */
 bool bpmu_ibs_check(const struct barepmu_event *event, struct bpmu_fault *fault);
@@ -87,5 +84,7 @@ bool bpmu_ibs_check(const struct barepmu_event *event, struct bpmu_fault *fault)
 struct bpmu_ibs *bpmu_ibs_open(const struct barepmu_event *event, int cpu, bpmu_ibs_fn *fn,
 			       void *cookie);
 void bpmu_ibs_close(struct bpmu_ibs *ibs);
+/* Whether another user had taken the calling CPU's sampler when it came online. Does not sleep. */
+bool bpmu_ibs_missed_here(const struct bpmu_ibs *ibs);
 
 #endif /* BAREPMU_PMU_H */

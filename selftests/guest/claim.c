@@ -202,6 +202,33 @@ TEST(control_registers_are_handed_back_as_they_were_found)
 	}
 }
 
+/* A CPU's registers outlast its being unplugged, so the test can play the firmware beforehand. */
+TEST(cpu_that_comes_online_with_a_counter_running_is_left_alone)
+{
+	int cpu = nth_cpu(1), fd;
+	struct barepmu_value value;
+	uint64_t select;
+
+	need_intel_registers(_metadata);
+	need_exclusion(_metadata);
+	NEED_CPUS(2);
+	ASSERT_EQ(0, pin_thread(0, nth_cpu(0)));
+	ASSERT_EQ(0, lab_write_msr(cpu, MSR_INTEL_SELECT, USER_CYCLES_ENABLED));
+	ASSERT_EQ(0, set_cpu_online(cpu, false));
+	fd = raw_open_one(raw_instructions(), BAREPMU_TARGET_SELF, 0, 0);
+	EXPECT_EQ(0, counted_spin(fd, LOOP));
+	EXPECT_EQ(0, set_cpu_online(cpu, true));
+	EXPECT_EQ(0, pin_thread(0, cpu));
+	EXPECT_EQ(0, counted_spin(fd, LOOP));
+	EXPECT_EQ(0, raw_read(fd, &value, 1, NULL));
+	EXPECT_EQ(COUNTED, value.count);
+	EXPECT_LT(value.time_running, value.time_enabled);
+	EXPECT_EQ(0, lab_read_msr(cpu, MSR_INTEL_SELECT, &select));
+	EXPECT_EQ(USER_CYCLES_ENABLED, select);
+	close(fd);
+	EXPECT_EQ(0, lab_write_msr(cpu, MSR_INTEL_SELECT, 0));
+}
+
 static void expect_report_until_reset(CHECKS, uint32_t msr, uint64_t intrusion)
 {
 	struct barepmu_event event = raw_instructions();

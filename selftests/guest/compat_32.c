@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A 32-bit program on the 64-bit kernel. */
 /* sources: selftests/lib/lab.c selftests/lib/machine.c selftests/lib/raw.c */
+/* sources: selftests/profile/code_32.S */
 #include "harness.h"
+#include "profile/code.h"
 
 #define LOOP 100000
 /* What counted_spin_32() retires in user mode besides the loop. */
@@ -76,6 +78,52 @@ TEST(refusal_comes_back_whole)
 	EXPECT_REFUSED(&config, EINVAL, RESERVED_BITS);
 	EXPECT_EQ(1ULL << 63, config.refusal.value);
 	EXPECT_EQ(1 << 1, config.refusal.events[0]);
+}
+
+static void expect_call_chains(CHECKS, struct barepmu_event event)
+{
+	struct barepmu_config config = raw_config(&event, 1);
+	const struct barepmu_record_sample *sample;
+	const struct barepmu_ring *ring;
+	unsigned int inside = 0;
+	int fd;
+
+	event.period = 1 << 20;
+	config.ring_pages = 16;
+	config.max_frames = 3;
+	fd = raw_open(&config);
+	ring = mmap(NULL, (1 + 16) * 4096, PROT_READ, MAP_SHARED, fd, BAREPMU_MMAP_RING);
+	ASSERT_NE(MAP_FAILED, ring);
+	ASSERT_EQ(0, raw_start(fd));
+	top(10 * event.period);
+	ASSERT_EQ(0, raw_stop(fd));
+	for (size_t at = 0; at < ring->head; at += sample->header.size) {
+		sample = (const void *)ring + ring->data_offset + at;
+		if (sample->header.type != BAREPMU_RECORD_SAMPLE ||
+		    sample->ip < (uintptr_t)leaf_loop || sample->ip >= (uintptr_t)leaf_end)
+			continue;
+		inside++;
+		ASSERT_EQ(3, sample->nr_frames);
+		ASSERT_EQ((uintptr_t)in_middle, sample->frames[1]);
+		ASSERT_EQ((uintptr_t)in_top, sample->frames[2]);
+	}
+	EXPECT_GE(inside, 10);
+}
+
+TEST(samples_have_call_chains)
+{
+	NEED_PMU();
+	expect_call_chains(_metadata, raw_instructions());
+}
+
+TEST(ibs_samples_have_call_chains)
+{
+	struct barepmu_event event = { .type = BAREPMU_TYPE_IBS_OP, .flags = BAREPMU_EVENT_USER };
+
+	NEED_ROOT();
+	SKIP_UNLESS(raw_info().features & BAREPMU_FEATURE_IBS, "needs IBS");
+	event.unit = read_number("/sys/bus/event_source/devices/ibs_op/type");
+	expect_call_chains(_metadata, event);
 }
 
 TEST_HARNESS_MAIN

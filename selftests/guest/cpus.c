@@ -91,6 +91,26 @@ TEST(cpu_set_counts_context_switches)
 	EXPECT_GE(raw_count(fd), 20);
 }
 
+TEST(cpu_set_counts_the_page_faults_taken_on_its_cpu)
+{
+	uint64_t least = UINT64_MAX;
+	int fd;
+
+	NEED_ROOT();
+	NEED_CPUS(2);
+	fd = raw_open_one(raw_software(BAREPMU_SW_PAGE_FAULTS), BAREPMU_TARGET_CPU, nth_cpu(1), 0);
+	ASSERT_EQ(0, raw_start(fd));
+	for (int try = 0; try < 10; try++) {
+		ASSERT_EQ(0, raw_reset(fd));
+		for (int i = 0; i < 4; i++) {
+			ASSERT_EQ(0, pin_thread(0, nth_cpu(i % 2)));
+			touch_new_pages(10 << i);
+		}
+		least = raw_count(fd) < least ? raw_count(fd) : least;
+	}
+	EXPECT_EQ(20 + 80, least);
+}
+
 TEST(cpu_set_gives_no_rdpmc)
 {
 	int fd = open_cpu(_metadata, nth_cpu(0));

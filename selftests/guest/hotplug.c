@@ -198,6 +198,19 @@ TEST_F(hotplug, cpu_set_can_be_closed_while_its_cpu_is_away)
 	EXPECT_COUNT(SPUN, raw_count(fd));
 }
 
+TEST_F(hotplug, cpu_set_does_not_gain_the_page_faults_of_a_cpu_that_leaves)
+{
+	int fd = raw_open_one(raw_software(BAREPMU_SW_PAGE_FAULTS), BAREPMU_TARGET_CPU, nth_cpu(0),
+			      0);
+
+	ASSERT_EQ(0, pin_thread(0, self->cpu));
+	touch_new_pages(5000);
+	ASSERT_EQ(0, pin_thread(0, nth_cpu(0)));
+	ASSERT_EQ(0, raw_start(fd));
+	ASSERT_EQ(0, set_cpu_online(self->cpu, false));
+	EXPECT_LT(raw_count(fd), 5000);
+}
+
 TEST_F(hotplug, offline_cpu_is_refused)
 {
 	struct barepmu_event event = raw_instructions();

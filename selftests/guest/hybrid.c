@@ -90,6 +90,26 @@ TEST(each_core_type_uses_all_its_counters)
 	}
 }
 
+TEST(only_an_index_that_every_core_type_has_is_published)
+{
+	const volatile struct barepmu_page *page;
+	uint32_t indices[2];
+	struct barepmu *set;
+
+	need_hybrid(_metadata);
+	pin_thread(0, cpus[BAREPMU_CORE_MAIN]);
+	set = open_set("instructions,r0400", 0);
+	ASSERT_NE(NULL, set);
+	page = barepmu_mapped_page(set);
+	ASSERT_EQ(0, barepmu_start(set));
+	for (int i = 0; i < 2; i++)
+		indices[i] = page->slots[i].index;
+	pin_thread(0, cpus[BAREPMU_CORE_EFFICIENT]);
+	EXPECT_FALSE(rdpmc_faults(indices[0] - 1));
+	/* Fixed counter 3, which the small core lacks. */
+	EXPECT_EQ(0, indices[1]);
+}
+
 TEST(a_read_never_faults_or_goes_back_while_the_thread_changes_core_type)
 {
 	uint64_t before[3] = {}, now[3];

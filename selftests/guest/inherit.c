@@ -328,7 +328,8 @@ TEST(destroy_lets_go_of_living_children)
 	EXPECT_EQ(0, worker_end(&worker));
 }
 
-TEST(counting_ends_at_a_setuid_exec_and_says_so)
+/* The program belongs to another user and group, and has this mode. */
+static void expect_exec_ends_counting(CHECKS, unsigned int mode)
 {
 	char directory[] = "/tmp/barepmu-XXXXXX", program[64];
 	struct statvfs filesystem;
@@ -340,8 +341,8 @@ TEST(counting_ends_at_a_setuid_exec_and_says_so)
 	SKIP_UNLESS(!(filesystem.f_flag & (ST_NOSUID | ST_NOEXEC)), "/tmp ignores set-uid");
 	ASSERT_NE(NULL, mkdtemp(directory));
 	snprintf(program, sizeof(program), "%s/setuid", directory);
-	EXPECT_EQ(0, shell("cd %s && cp '%s' setuid && chown %d setuid && chmod 4755 . setuid",
-			   directory, workload("static_threads"), OTHER_UID));
+	EXPECT_EQ(0, shell("cd %s && cp '%s' setuid && chown %d:%d setuid && chmod %o . setuid",
+			   directory, workload("static_threads"), OTHER_UID, OTHER_UID, mode));
 	child = fork_tied();
 	if (!child) {
 		struct barepmu_read detail = {};
@@ -360,6 +361,21 @@ TEST(counting_ends_at_a_setuid_exec_and_says_so)
 	EXPECT_EQ(0, reap(child));
 	unlink(program);
 	rmdir(directory);
+}
+
+TEST(counting_ends_at_a_setuid_exec_and_says_so)
+{
+	expect_exec_ends_counting(_metadata, 04755);
+}
+
+TEST(counting_ends_at_a_setgid_exec)
+{
+	expect_exec_ends_counting(_metadata, 02755);
+}
+
+TEST(counting_ends_at_the_exec_of_a_program_that_may_not_be_read)
+{
+	expect_exec_ends_counting(_metadata, 0711);
 }
 
 TEST_HARNESS_MAIN

@@ -120,6 +120,27 @@ TEST(prec_dist_and_a_siblings_set_exclude_each_other)
 	EXPECT_EQ(BAREPMU_REASON_SIBLING, refusal_of(PREC_DIST, BAREPMU_SET_INHERIT));
 }
 
+TEST(a_set_that_strays_to_prec_dists_sibling_waits_and_shows_it)
+{
+	struct neighbour neighbour;
+	struct barepmu_value value;
+	struct barepmu *set;
+
+	NEED_SANDY_BRIDGE();
+	NEED_SIBLING();
+	SKIP_UNLESS(stranger_to(nth_cpu(0)) >= 0, "needs two cores");
+	ASSERT_EQ(0, neighbour_start(&neighbour, stranger_to(nth_cpu(0)), PREC_DIST));
+	set = open_set("r00c0,r00c0", 0);
+	ASSERT_NE(NULL, set);
+	ASSERT_EQ(0, counted_spin(barepmu_fd(set), LOOP));
+	ASSERT_EQ(0, pin_thread(0, sibling_of(neighbour.cpu)));
+	neighbour_accompany(&neighbour, set, 5);
+	value = read_set(set).values[1];
+	neighbour_stop(&neighbour);
+	EXPECT_COUNT(LOOP_INSTRUCTIONS, value.count);
+	EXPECT_LT(value.time_running, value.time_enabled);
+}
+
 static void count_beside(CHECKS, const char *list, uint64_t per_loop, int cpu)
 {
 	struct barepmu *set = open_set(list, 0);
@@ -176,6 +197,23 @@ TEST(a_memory_event_is_refused_beside_a_sibling_that_has_all_counters)
 				     "branches,branches,branches,branches"));
 	EXPECT_EQ(BAREPMU_REASON_SIBLING, refusal_of(L1_HITS, 0));
 	neighbour_stop(&neighbour);
+}
+
+TEST(a_memory_event_is_refused_beside_a_set_whose_cpu_is_offline)
+{
+	struct barepmu_event event = raw_instructions();
+	struct barepmu_config config = raw_config(&event, 1);
+	int sibling = sibling_of(nth_cpu(0));
+
+	NEED_MODEL(is_bridge(), "Sandy or Ivy Bridge");
+	NEED_SIBLING();
+	ASSERT_GE(raw_open_one(raw_branches(), BAREPMU_TARGET_CPU, sibling, 0), 0);
+	event.code[0].config = 0x01d1;
+	config.target = BAREPMU_TARGET_CPU;
+	config.id = nth_cpu(0);
+	ASSERT_EQ(0, set_cpu_online(sibling, false));
+	EXPECT_REFUSED(&config, EBUSY, SIBLING);
+	EXPECT_EQ(0, set_cpu_online(sibling, true));
 }
 
 TEST(a_memory_event_stays_exact_from_one_sibling_to_the_other)

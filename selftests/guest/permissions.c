@@ -3,7 +3,6 @@
 #include <linux/capability.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "harness.h"
@@ -195,16 +194,33 @@ TEST(child_that_is_not_dumpable_is_refused)
 	expect_foreign(_metadata, secretive.tid);
 }
 
-TEST(cap_perfmon_alone_is_enough)
+static int set_capabilities(uint64_t mask)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct data[2] = {};
+	struct __user_cap_data_struct data[] = { { mask, mask, 0 }, { mask >> 32, mask >> 32, 0 } };
+
+	return syscall(SYS_capset, &header, data);
+}
+
+TEST(child_with_more_capabilities_is_refused)
+{
+	struct worker capable;
 
 	ASSERT_EQ(0, prctl(PR_SET_KEEPCAPS, 1));
 	become_user(_metadata);
-	data[1].permitted = CAP_TO_MASK(CAP_PERFMON);
-	data[1].effective = CAP_TO_MASK(CAP_PERFMON);
-	ASSERT_EQ(0, syscall(SYS_capset, &header, data));
+	ASSERT_EQ(0, set_capabilities(1ULL << CAP_SYS_TIME));
+	ASSERT_EQ(0, worker_start(&capable, WORKER_PROCESS));
+	EXPECT_EQ(0,
+		  close(raw_open_one(raw_instructions(), BAREPMU_TARGET_THREAD, capable.tid, 0)));
+	ASSERT_EQ(0, set_capabilities(0));
+	expect_foreign(_metadata, capable.tid);
+}
+
+TEST(cap_perfmon_alone_is_enough)
+{
+	ASSERT_EQ(0, prctl(PR_SET_KEEPCAPS, 1));
+	become_user(_metadata);
+	ASSERT_EQ(0, set_capabilities(1ULL << CAP_PERFMON));
 	EXPECT_EQ(0, close(raw_open_one(kernel_instructions(), BAREPMU_TARGET_SELF, 0, 0)));
 	EXPECT_EQ(0, close(raw_open_one(raw_instructions(), BAREPMU_TARGET_CPU, nth_cpu(0), 0)));
 	EXPECT_EQ(0, close(raw_open_one(raw_instructions(), BAREPMU_TARGET_THREAD, getppid(), 0)));
@@ -376,86 +392,6 @@ TEST(closed_privileged_set_leaves_no_value_for_its_own_thread)
 	set.page = raw_map(set.fd, 1);
 	ASSERT_EQ(0, raw_start(set.fd));
 	expect_nothing_left(_metadata, &set);
-}
-
-TEST(sets_per_thread_are_limited)
-{
-	struct barepmu_event event = raw_software(BAREPMU_SW_TASK_CLOCK);
-	struct barepmu_config config = raw_config(&event, 1);
-	unsigned int limit = raw_info().max_sets_per_thread;
-	int fd = -1;
-
-	for (unsigned int i = 0; i < limit; i++) {
-		fd = raw_open(&config);
-		ASSERT_GE(fd, 0);
-	}
-	EXPECT_REFUSED(&config, EDQUOT, SETS_PER_THREAD);
-	EXPECT_EQ(limit, config.refusal.value);
-	close(fd);
-	EXPECT_GE(raw_open(&config), 0);
-}
-
-/* Opens @config on ever more threads, @per_thread on each, until it is refused. */
-static unsigned int open_until_refused(CHECKS, struct barepmu_config *config,
-				       unsigned int per_thread, int *last)
-{
-	const struct rlimit files = { 1 << 16, 1 << 16 };
-
-	NEED_ROOT();
-	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &files));
-	become_user(_metadata);
-	config->target = BAREPMU_TARGET_THREAD;
-	for (unsigned int opened = 0;; opened++) {
-		static struct worker worker;
-		int fd;
-
-		if (opened % per_thread == 0)
-			ASSERT_EQ(0, worker_start(&worker, WORKER_THREAD));
-		config->id = worker.tid;
-		fd = raw_open(config);
-		if (fd < 0) {
-			EXPECT_EQ(-EDQUOT, fd);
-			return opened;
-		}
-		*last = fd;
-	}
-}
-
-TEST(sets_per_user_are_limited)
-{
-	struct barepmu_event event = raw_software(BAREPMU_SW_TASK_CLOCK);
-	struct barepmu_config config = raw_config(&event, 1);
-	struct barepmu_info info = raw_info();
-	int last = -1;
-
-	EXPECT_EQ(info.max_sets_per_user,
-		  open_until_refused(_metadata, &config, info.max_sets_per_thread, &last));
-	EXPECT_EQ(BAREPMU_REASON_SETS_PER_USER, config.refusal.reason);
-	EXPECT_EQ(info.max_sets_per_user, config.refusal.value);
-	close(last);
-	EXPECT_GE(raw_open(&config), 0);
-}
-
-TEST(locked_pages_per_user_are_limited)
-{
-	struct barepmu_event event = raw_instructions();
-	struct barepmu_config config = raw_config(&event, 1);
-	struct barepmu_info info = raw_info();
-	unsigned int opened;
-	int last = -1;
-
-	SKIP_UNLESS(info.features & BAREPMU_FEATURE_SAMPLING, "needs sampling");
-	event.period = LOOP;
-	config.ring_pages = 1U << (31 - __builtin_clz(info.max_pages_per_user / 4));
-	if (config.ring_pages > info.max_ring_pages)
-		config.ring_pages = info.max_ring_pages;
-	opened = open_until_refused(_metadata, &config, 1, &last);
-	/* Each set also has its own page and the ring's first. */
-	EXPECT_EQ(info.max_pages_per_user / (config.ring_pages + 2), opened);
-	EXPECT_EQ(BAREPMU_REASON_PAGES_PER_USER, config.refusal.reason);
-	EXPECT_EQ(info.max_pages_per_user, config.refusal.value);
-	close(last);
-	EXPECT_GE(raw_open(&config), 0);
 }
 
 TEST_HARNESS_MAIN

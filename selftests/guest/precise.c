@@ -439,6 +439,30 @@ TEST(ibs_throttling_by_the_kernel_is_reported)
 	EXPECT_GT(kept.detail.throttles, 0);
 }
 
+TEST(ibs_that_loses_a_cpu_to_another_set_at_hotplug_misses_its_time_there)
+{
+	struct barepmu *sets[2];
+	int missing = 0;
+
+	need_ibs(_metadata);
+	NEED_DISRUPT();
+	NEED_CPUS(2);
+	sets[0] = OPEN("ibs_op:u", .period = IBS_PERIOD, .target = BAREPMU_TARGET_CPU,
+		       .id = nth_cpu(1));
+	ASSERT_EQ(0, set_cpu_online(nth_cpu(1), false));
+	sets[1] = try_sampling("ibs_op:u", (struct barepmu_options){ .period = IBS_PERIOD }, NULL);
+	ASSERT_EQ(0, set_cpu_online(nth_cpu(1), true));
+	ASSERT_NE(NULL, sets[1]);
+	ASSERT_EQ(0, pin_thread(0, nth_cpu(1)));
+	for (int i = 0; i < 2; i++) {
+		ASSERT_EQ(0, counted_spin(barepmu_fd(sets[i]), INSTRUCTIONS));
+		harvest(_metadata, sets[i]);
+		EXPECT_EQ(!kept.values[0].count, !kept.values[0].time_running);
+		missing += !kept.values[0].count;
+	}
+	EXPECT_EQ(1, missing);
+}
+
 TEST(ibs_refusals_name_the_rule)
 {
 	need_ibs(_metadata);

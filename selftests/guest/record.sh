@@ -92,12 +92,12 @@ tap_equal 'Ctrl-C ends the recording of a process, which runs on' '0 0' "$? $(ki
 tap_contains 'the process has its name and symbols' 'hotspots;three_quarters ' \
 	"$(barepmu report --folded attached.data)"
 
-barepmu record -q -e instructions:u -c 100003 -p $target -o killed.data &
+barepmu record -q -e instructions:u -c 100003 -t $target -o killed.data &
 recorder=$!
 await has_samples killed.data
 kill -KILL $recorder
 wait $recorder 2>/dev/null
-tap_check 'a killed recording opens' has_samples killed.data
+tap_check 'a killed recording of a thread opens' has_samples killed.data
 kill $target
 wait $target 2>/dev/null
 
@@ -119,11 +119,21 @@ tap_contains 'so does report' 'records were lost' "$(barepmu report lost.data 2>
 if [ "$(id -u)" = 0 ]; then
 	record -q -a -o all.data -- "$hotspots" split
 	between 'every CPU is sampled' 297 303 "$(samples three_quarters all.data)"
+	record -q -C 0 -o here.data -- taskset 1 "$hotspots" split
+	between 'one CPU is sampled' 297 303 "$(samples three_quarters here.data)"
 	barepmu record -q -g -e instructions:k -c 100003 -o kernel.data -- \
 		dd if=/dev/zero of=/dev/null bs=1 count=10000 2>/dev/null
 	tap_contains 'kernel stacks have symbols' ';vfs_read' "$(barepmu report --folded kernel.data)"
 else
 	tap_skip 'every CPU, and the kernel' 'needs root'
+fi
+
+if in_lab; then
+	chmod 777 .
+	su member -c "barepmu record -q -e instructions -c 100003 -o member.data -- '$hotspots' split"
+	between 'a member of the group records user mode' 299 301 "$(samples three_quarters member.data)"
+else
+	tap_skip 'a member of the group' "needs the lab's users"
 fi
 
 if may_disrupt && mkdir small && mount -t tmpfs -o size=16k none small; then

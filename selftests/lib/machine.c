@@ -168,6 +168,17 @@ void burn_ms(unsigned int ms)
 		spin(100000);
 }
 
+void touch_new_pages(unsigned int pages)
+{
+	size_t size = pages * 4096UL;
+	char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	madvise(memory, size, MADV_NOHUGEPAGE);
+	for (size_t at = 0; at < size; at += 4096)
+		*(volatile char *)(memory + at) = 1;
+	munmap(memory, size);
+}
+
 const char *workload(const char *name)
 {
 	static char path[2 * PATH_MAX];

@@ -34,6 +34,9 @@ void sleep_ms(unsigned int ms);
 /* Stay in user mode until the calling thread has run for so long. */
 void burn_ms(unsigned int ms);
 
+/* Take one page fault for each of @pages. */
+void touch_new_pages(unsigned int pages);
+
 /* The path of a program of selftests/workloads, valid until the next call. */
 const char *workload(const char *name);
 /* fork(), for a child that must not outlive the caller. */
