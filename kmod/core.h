@@ -303,7 +303,6 @@ static inline bool bpmu_multiplexed(const struct bpmu_set *set)
 
 /* defer.c */
 void bpmu_deferred_init(struct bpmu_deferred *deferred, work_func_t fn, bool sleeps);
-void bpmu_deferred_flush(struct bpmu_deferred *deferred);
 void bpmu_deferred_end(struct bpmu_deferred *deferred);
 
 static inline void bpmu_defer(struct bpmu_deferred *deferred)
@@ -323,6 +322,7 @@ int bpmu_permit_events(struct bpmu_set *set, struct barepmu_refusal *why);
 bool bpmu_permit_task(struct task_struct *task);
 int bpmu_quota_charge(struct bpmu_set *set, unsigned int pages, struct barepmu_refusal *why);
 bool bpmu_quota_keep(struct bpmu_set *set);
+void bpmu_quota_refund_contexts(struct bpmu_set *set);
 void bpmu_quota_refund(struct bpmu_set *set);
 
 /* place.c */

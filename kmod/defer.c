@@ -27,16 +27,9 @@ void bpmu_deferred_init(struct bpmu_deferred *deferred, work_func_t fn, bool sle
 	raw_spin_lock_init(&deferred->lock);
 }
 
-/* Wait for a run that begins after every request so far. */
-void bpmu_deferred_flush(struct bpmu_deferred *deferred)
-{
-	irq_work_sync(&deferred->kick);
-	flush_work(&deferred->work);
-}
-
 /*
- * After the last request. irq_work_sync() waits only for the latest run of the handler, and an
- * earlier one may still be going on another CPU: so RCU has to free the memory.
+ * After the last request, which this may drop. The handler can run on two CPUs at once, and
+ * irq_work_sync() returns when either has finished: so RCU has to free the memory.
  */
 void bpmu_deferred_end(struct bpmu_deferred *deferred)
 {

@@ -29,6 +29,7 @@ struct request {
 struct bpmu_maps {
 	struct bpmu_set *set;
 	struct bpmu_deferred worker;
+	wait_queue_head_t progress;
 	struct rcu_head rcu;
 	unsigned long busy; /* a bit for each request */
 	struct request requests[NR_REQUESTS];
@@ -66,7 +67,7 @@ void bpmu_maps_request(struct bpmu_maps *maps, const struct barepmu_record *samp
 		WRITE_ONCE(maps->looks[slot_of(mm)], look);
 		mmget(mm);
 		maps->requests[i].sample = *sample;
-		/* Pairs with the acquire in oldest_request(). */
+		/* Pairs with the acquire in is_posted(). */
 		smp_store_release(&maps->requests[i].mm, mm);
 		bpmu_defer(&maps->worker);
 		return;
@@ -131,21 +132,11 @@ static bool write_mapping(struct bpmu_maps *maps, struct vm_area_struct *vma,
 }
 
 /*
- * A process can keep its lock for ever, by a fault on a file whose server never answers. Stopping
- * and closing the set wait for the worker, so the worker must not wait for that.
+ * A process can keep its lock for ever, by a fault on a file whose server never answers. That must
+ * hold up neither the others' listings nor whoever stops the set, so this fails if the lock is taken.
  */
-static bool lock_in_time(struct mm_struct *mm, const struct barepmu_record *sample)
-{
-	while (!mmap_read_trylock(mm)) {
-		if ((s64)(ktime_get_mono_fast_ns() - sample->time) > PATIENCE)
-			return false;
-		usleep_range(500, 1000);
-	}
-	return true;
-}
-
-static void list_mappings(struct bpmu_maps *maps, struct mm_struct *mm,
-			  const struct barepmu_record *sample)
+static bool try_listing(struct bpmu_maps *maps, struct mm_struct *mm,
+			const struct barepmu_record *sample)
 {
 	u32 *listing = &maps->listings[slot_of(mm)];
 	struct vm_area_struct *vma;
@@ -153,9 +144,8 @@ static void list_mappings(struct bpmu_maps *maps, struct mm_struct *mm,
 
 	VMA_ITERATOR(iterator, mm, 0);
 
-	/* The next epoch tries again. */
-	if (!lock_in_time(mm, sample))
-		return;
+	if (!mmap_read_trylock(mm))
+		return false;
 	sum = digest(mm, sample->pid);
 	if (*listing != sum) {
 		*listing = sum;
@@ -168,32 +158,68 @@ static void list_mappings(struct bpmu_maps *maps, struct mm_struct *mm,
 		}
 	}
 	mmap_read_unlock(mm);
+	return true;
+}
+
+static bool is_posted(const struct request *request)
+{
+	/* Pairs with the release in bpmu_maps_request(). */
+	return smp_load_acquire(&request->mm);
 }
 
 /* A listing gets the time of its request, so an older request must not find it already made. */
-static struct request *oldest_request(struct bpmu_maps *maps)
+static struct request *oldest_request(struct bpmu_maps *maps, unsigned long except)
 {
-	struct request *request, *oldest = NULL;
+	struct request *oldest = NULL;
+	unsigned int i;
 
-	for (request = maps->requests; request < maps->requests + NR_REQUESTS; request++)
-		/* Pairs with the release in bpmu_maps_request(). */
-		if (smp_load_acquire(&request->mm) &&
-		    (!oldest || request->sample.time < oldest->sample.time))
+	for_each_clear_bit(i, &except, NR_REQUESTS) {
+		struct request *request = &maps->requests[i];
+
+		if (is_posted(request) && (!oldest || request->sample.time < oldest->sample.time))
 			oldest = request;
+	}
 	return oldest;
+}
+
+/* Whether one of the older requests that are @waiting will make the same listing. */
+static bool is_repeat(struct bpmu_maps *maps, const struct request *request, unsigned long waiting)
+{
+	unsigned int i;
+
+	for_each_set_bit(i, &waiting, NR_REQUESTS)
+		if (maps->requests[i].mm == request->mm &&
+		    maps->requests[i].sample.pid == request->sample.pid)
+			return true;
+	return false;
+}
+
+static void release(struct bpmu_maps *maps, struct request *request)
+{
+	/* The last reference closes the mapped files, which can hang too. */
+	mmput_async(request->mm);
+	WRITE_ONCE(request->mm, NULL);
+	clear_bit_unlock(request - maps->requests, &maps->busy);
+	wake_up_all(&maps->progress);
 }
 
 static void serve(struct work_struct *work)
 {
 	struct bpmu_maps *maps = container_of(work, struct bpmu_maps, worker.work);
+	unsigned long waiting = 0;
 	struct request *request;
 
-	while ((request = oldest_request(maps))) {
-		list_mappings(maps, request->mm, &request->sample);
-		/* The last reference closes the mapped files, which can take as long. */
-		mmput_async(request->mm);
-		request->mm = NULL;
-		clear_bit_unlock(request - maps->requests, &maps->busy);
+	while ((request = oldest_request(maps, waiting)) || waiting) {
+		if (!request) {
+			usleep_range(500, 1000);
+			waiting = 0;
+		} else if (is_repeat(maps, request, waiting) ||
+			   try_listing(maps, request->mm, &request->sample) ||
+			   ktime_get_mono_fast_ns() > request->sample.time + PATIENCE) {
+			release(maps, request);
+		} else {
+			waiting |= BIT(request - maps->requests);
+		}
 		cond_resched();
 	}
 }
@@ -206,20 +232,34 @@ int bpmu_maps_alloc(struct bpmu_set *set)
 		return -ENOMEM;
 	maps->set = set;
 	bpmu_deferred_init(&maps->worker, serve, true);
+	init_waitqueue_head(&maps->progress);
 	set->maps = maps;
 	return 0;
+}
+
+static bool served_until(struct bpmu_maps *maps, u64 time)
+{
+	struct request *request;
+
+	for (request = maps->requests; request < maps->requests + NR_REQUESTS; request++)
+		if (is_posted(request) && READ_ONCE(request->sample.time) <= time)
+			return false;
+	return true;
 }
 
 /* Wait for the listings of all samples taken so far. */
 void bpmu_maps_flush(struct bpmu_maps *maps)
 {
-	bpmu_deferred_flush(&maps->worker);
+	u64 now = ktime_get_mono_fast_ns();
+
+	wait_event(maps->progress, served_until(maps, now));
 }
 
 void bpmu_maps_free(struct bpmu_maps *maps)
 {
 	if (!maps)
 		return;
+	wait_event(maps->progress, served_until(maps, U64_MAX));
 	bpmu_deferred_end(&maps->worker);
 	kfree_rcu(maps, rcu);
 }

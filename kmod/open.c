@@ -212,6 +212,7 @@ static void shut_down(struct bpmu_set *set)
 	if (set->dead)
 		return;
 	bpmu_contexts_end(set);
+	bpmu_quota_refund_contexts(set);
 	for (i = 0; i < set->nr_events; i++)
 		if (set->events[i].ibs)
 			bpmu_ibs_close(set->events[i].ibs);

@@ -152,6 +152,16 @@ bool bpmu_quota_keep(struct bpmu_set *set)
 	return true;
 }
 
+/* Once, when the set has ended. Its file keeps the page and the ring. */
+void bpmu_quota_refund_contexts(struct bpmu_set *set)
+{
+	if (!set->user)
+		return;
+	atomic_long_sub(set->nr_kept * bpmu_context_size(set), &set->user->kept_bytes);
+	set->user->pages -= bpmu_spares_pages(set);
+	set->pages -= bpmu_spares_pages(set);
+}
+
 void bpmu_quota_refund(struct bpmu_set *set)
 {
 	struct bpmu_user *user = set->user;
@@ -159,7 +169,6 @@ void bpmu_quota_refund(struct bpmu_set *set)
 	if (!user)
 		return;
 	user->pages -= set->pages;
-	atomic_long_sub(set->nr_kept * bpmu_context_size(set), &user->kept_bytes);
 	if (!--user->sets) {
 		list_del(&user->link);
 		kfree(user);

@@ -151,9 +151,9 @@ TEST(kept_threads_per_user_are_limited)
 	EXPECT_LE(listed, most);
 	EXPECT_GE(listed, most * 9 / 10);
 
-	/* Closing gives the budget back. */
+	/* Ending a set gives the budget back, though its file stays open. */
 	for (int i = 0; i < 3; i++)
-		close(fds[i]);
+		ASSERT_EQ(0, raw_destroy(fds[i]));
 	fds[0] = open_largest_keeper(_metadata);
 	start_and_end_threads(_metadata, 5);
 	sleep_ms(500);

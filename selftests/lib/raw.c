@@ -245,17 +245,16 @@ uint64_t raw_inherited_count(int fd)
 
 uint64_t raw_page_count(int fd, const volatile struct barepmu_page *page, unsigned int slot)
 {
-	uint32_t lock, index;
+	uint32_t lock, index, state;
 	uint64_t count;
 
 	do {
 		lock = page->lock;
 		index = page->slots[slot].index;
 		count = page->slots[slot].offset;
+		state = page->slots[slot].state;
 		if (index)
 			count += rdpmc(index - 1);
-		else if (page->slots[slot].state != BAREPMU_SLOT_STILL)
-			return ask(fd, slot); /* not retried: the call itself may update the page */
 	} while (page->lock != lock);
-	return count;
+	return index || state == BAREPMU_SLOT_STILL ? count : ask(fd, slot);
 }
