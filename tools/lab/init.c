@@ -266,18 +266,24 @@ static void unload_module(void)
 	}
 }
 
-static void run_or_fail(char *const *argv, enum port port, const char *verdict)
+/* kmemleak reports an object once it is five seconds old and two scans have found it unchanged. */
+static bool finds_leaks(int kmemleak)
 {
-	if (run(argv, port, PORT_STDERR))
-		finish(verdict);
+	bool found = false;
+
+	must(write(kmemleak, "scan", 4) > 0, "scan for leaks");
+	sleep(5);
+	must(write(kmemleak, "scan", 4) > 0, "scan for leaks");
+	while (relay(kmemleak, PORT_STDERR))
+		found = true;
+	return found;
 }
 
 int main(void)
 {
 	static char *const pack[] = { "/bin/tar", "-cf", "-", "-C", "/out", ".", NULL };
-	static char *const find_leaks[] = { "/bin/sh", "/etc/lab/find-leaks", NULL };
+	int status, kmemleak;
 	char verdict[32];
-	int status;
 
 	if (getpid() != 1) {
 		fputs("this program runs only as the lab guest's first process\n", stderr);
@@ -289,6 +295,8 @@ int main(void)
 	}
 
 	mount_all();
+	/* Now, since the command may lock the kernel down. */
+	kmemleak = open("/sys/kernel/debug/kmemleak", O_RDWR | O_CLOEXEC);
 	load_modules();
 	environ = read_strings("/etc/lab/environment");
 	must(!chdir("/lab"), "enter /lab");
@@ -296,11 +304,11 @@ int main(void)
 	status = run(read_strings("/etc/lab/command"), PORT_STDOUT,
 		     access("/etc/lab/one-stream", F_OK) ? PORT_STDERR : PORT_STDOUT);
 
-	if (!access("/etc/lab/send-files", F_OK))
-		run_or_fail(pack, PORT_FILES, "error could not pack /out\n");
+	if (!access("/etc/lab/send-files", F_OK) && run(pack, PORT_FILES, PORT_STDERR))
+		finish("error could not pack /out\n");
 	unload_module();
-	if (!access("/sys/kernel/debug/kmemleak", F_OK))
-		run_or_fail(find_leaks, PORT_STDERR, "error the kernel leaked memory\n");
+	if (kmemleak >= 0 && finds_leaks(kmemleak))
+		finish("error the kernel leaked memory\n");
 
 	snprintf(verdict, sizeof(verdict), "exit %d\n", status);
 	finish(verdict);

@@ -12,7 +12,6 @@ add_base() {
 	ln -s usr/lib "$root/lib"
 	ln -s usr/lib64 "$root/lib64"
 	cp "$top/build/lab/init" "$root/init"
-	cp "$lab/find-leaks" "$root/etc/lab"
 	cp /bin/busybox "$root/usr/bin"
 	"$root/usr/bin/busybox" --install "$root/usr/bin"
 	cat >"$root/etc/passwd" <<-EOF
