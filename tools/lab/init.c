@@ -274,6 +274,7 @@ static bool finds_leaks(int kmemleak)
 	must(write(kmemleak, "scan", 4) > 0, "scan for leaks");
 	sleep(5);
 	must(write(kmemleak, "scan", 4) > 0, "scan for leaks");
+	must(!lseek(kmemleak, 0, SEEK_SET), "read the leaks");
 	while (relay(kmemleak, PORT_STDERR))
 		found = true;
 	return found;
