@@ -38,12 +38,16 @@ static inline long pmu_type(const char *name)
 
 /*
  * Since Linux 6.1, perf's Pentium 4 driver loads a counter with the period that it had the time
- * before. So run a twin first, and count on the CPU, where no context switch reloads it.
+ * before. So run a twin first, and count on the CPU, where no context switch reloads it. A
+ * real-time priority keeps other programs, which would be counted too, off that CPU.
  */
 static inline int perf_open_pentium_4(const struct perf_event_attr *attr, int leader)
 {
-	int twin = syscall(SYS_perf_event_open, attr, -1, sched_getcpu(), leader, 0);
+	int twin;
 
+	if (sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &(struct sched_param){ 1 }))
+		return -1;
+	twin = syscall(SYS_perf_event_open, attr, -1, sched_getcpu(), leader, 0);
 	if (twin < 0)
 		return twin;
 	ioctl(twin, PERF_EVENT_IOC_ENABLE, 0);

@@ -135,6 +135,10 @@ static void amd_cpuid(const struct pmu *pmu, uint32_t leaf, uint32_t subleaf, ui
 		regs[2] |= CPUID_EXT3_EXTAPIC | CPUID_EXT3_IBS;
 		regs[2] |= chip->version ? CPUID_EXT3_PERFCORE : 0;
 		break;
+	case 0x80000007:
+		/* Every one of these parts has it, and KVM on PREEMPT_RT insists on it. */
+		regs[3] |= CPUID_APM_INVTSC;
+		break;
 	case 0x8000001b:
 		regs[0] = chip->capabilities;
 		break;
