@@ -40,8 +40,10 @@ int bpmu_set_start_or_stop(struct bpmu_set *set, bool start)
 		cond_resched();
 	}
 	mutex_unlock(&set->mutex);
-	if (!start && set->maps)
+	if (!start && set->maps) {
 		bpmu_maps_flush(set->maps);
+		bpmu_deferred_flush(&set->wake);
+	}
 	return 0;
 }
 

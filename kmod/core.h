@@ -59,9 +59,9 @@ enum bpmu_source {
 struct bpmu_deferred {
 	struct irq_work kick;
 	struct work_struct work;
+	struct workqueue_struct *queue;
 	raw_spinlock_t lock;
 	bool ended; /* under the lock */
-	bool sleeps;
 };
 
 /* Constant once its set is configured. */
@@ -302,7 +302,9 @@ static inline bool bpmu_multiplexed(const struct bpmu_set *set)
 }
 
 /* defer.c */
-void bpmu_deferred_init(struct bpmu_deferred *deferred, work_func_t fn, bool sleeps);
+void bpmu_deferred_init(struct bpmu_deferred *deferred, work_func_t fn,
+			struct workqueue_struct *queue);
+void bpmu_deferred_flush(struct bpmu_deferred *deferred);
 void bpmu_deferred_end(struct bpmu_deferred *deferred);
 
 static inline void bpmu_defer(struct bpmu_deferred *deferred)

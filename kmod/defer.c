@@ -9,22 +9,29 @@ static void kick(struct irq_work *irq_work)
 {
 	struct bpmu_deferred *deferred = container_of(irq_work, struct bpmu_deferred, kick);
 
-	if (!deferred->sleeps) {
+	if (!deferred->queue) {
 		deferred->work.func(&deferred->work);
 		return;
 	}
 	raw_spin_lock(&deferred->lock);
 	if (!deferred->ended)
-		queue_work(system_dfl_wq, &deferred->work);
+		queue_work(deferred->queue, &deferred->work);
 	raw_spin_unlock(&deferred->lock);
 }
 
-/* Unless @fn @sleeps, it runs in an interrupt, and may do so on two CPUs at once. */
-void bpmu_deferred_init(struct bpmu_deferred *deferred, work_func_t fn, bool sleeps)
+/* With no @queue, @fn runs in an interrupt, and may do so on two CPUs at once. */
+void bpmu_deferred_init(struct bpmu_deferred *deferred, work_func_t fn,
+			struct workqueue_struct *queue)
 {
-	*deferred = (struct bpmu_deferred){ .kick = IRQ_WORK_INIT_HARD(kick), .sleeps = sleeps };
+	*deferred = (struct bpmu_deferred){ .kick = IRQ_WORK_INIT_HARD(kick), .queue = queue };
 	INIT_WORK(&deferred->work, fn);
 	raw_spin_lock_init(&deferred->lock);
+}
+
+void bpmu_deferred_flush(struct bpmu_deferred *deferred)
+{
+	irq_work_sync(&deferred->kick);
+	flush_work(&deferred->work);
 }
 
 /*

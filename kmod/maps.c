@@ -231,7 +231,7 @@ int bpmu_maps_alloc(struct bpmu_set *set)
 	if (!maps)
 		return -ENOMEM;
 	maps->set = set;
-	bpmu_deferred_init(&maps->worker, serve, true);
+	bpmu_deferred_init(&maps->worker, serve, system_dfl_wq);
 	init_waitqueue_head(&maps->progress);
 	set->maps = maps;
 	return 0;

@@ -106,7 +106,8 @@ struct bpmu_set *bpmu_set_alloc(unsigned int nr_events)
 	INIT_LIST_HEAD(&set->machine_link);
 	INIT_DELAYED_WORK(&set->upkeep, bpmu_upkeep);
 	/* Where the locks allow it, a signal follows its sample at once. */
-	bpmu_deferred_init(&set->wake, wake, IS_ENABLED(CONFIG_PREEMPT_RT));
+	bpmu_deferred_init(&set->wake, wake,
+			   IS_ENABLED(CONFIG_PREEMPT_RT) ? system_highpri_wq : NULL);
 	init_waitqueue_head(&set->waiters);
 
 	set->events = kvcalloc(nr_events, sizeof(*set->events), GFP_KERNEL_ACCOUNT);
