@@ -102,7 +102,12 @@ static void expect_call_chains(CHECKS, struct barepmu_event event)
 		if (sample->header.type != BAREPMU_RECORD_SAMPLE ||
 		    sample->ip < (uintptr_t)leaf_loop || sample->ip >= (uintptr_t)leaf_end)
 			continue;
-		inside++;
+		/*
+		 * An IBS interrupt that lands on the way into the kernel finds the frame pointer
+		 * of the entry before. Only for the first sample is that outside the loop.
+		 */
+		if (!inside++)
+			continue;
 		ASSERT_EQ(3, sample->nr_frames);
 		ASSERT_EQ((uintptr_t)in_middle, sample->frames[1]);
 		ASSERT_EQ((uintptr_t)in_top, sample->frames[2]);
