@@ -42,7 +42,13 @@ int bpmu_set_start_or_stop(struct bpmu_set *set, bool start)
 	mutex_unlock(&set->mutex);
 	if (!start && set->maps) {
 		bpmu_maps_flush(set->maps);
-		bpmu_deferred_flush(&set->wake);
+		/*
+		 * Signalling a process group can read-lock the task list. Only in_interrupt() does
+		 * that pass a waiting writer, and another reader may be waiting for signal_lock.
+		 */
+		local_bh_disable();
+		bpmu_set_signal(set);
+		local_bh_enable();
 	}
 	return 0;
 }

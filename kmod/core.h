@@ -58,10 +58,10 @@ enum bpmu_source {
 /* See defer.c. */
 struct bpmu_deferred {
 	struct irq_work kick;
-	struct work_struct work;
+	struct delayed_work delayed;
 	struct workqueue_struct *queue;
 	raw_spinlock_t lock;
-	bool ended; /* under the lock */
+	bool ended; /* written under the lock */
 };
 
 /* Constant once its set is configured. */
@@ -223,6 +223,7 @@ struct bpmu_set {
 	atomic64_t throttles;
 
 	struct bpmu_deferred wake;
+	spinlock_t signal_lock; /* held while the signals that are due are sent */
 	wait_queue_head_t waiters;
 	struct fasync_struct *fasync;
 	struct rcu_head rcu;
@@ -304,7 +305,7 @@ static inline bool bpmu_multiplexed(const struct bpmu_set *set)
 /* defer.c */
 void bpmu_deferred_init(struct bpmu_deferred *deferred, work_func_t fn,
 			struct workqueue_struct *queue);
-void bpmu_deferred_flush(struct bpmu_deferred *deferred);
+void bpmu_defer_by(struct bpmu_deferred *deferred, unsigned long delay);
 void bpmu_deferred_end(struct bpmu_deferred *deferred);
 
 static inline void bpmu_defer(struct bpmu_deferred *deferred)
@@ -344,6 +345,7 @@ void bpmu_machine_report(struct barepmu_info *info);
 /* open.c */
 struct bpmu_set *bpmu_set_alloc(unsigned int nr_events);
 int bpmu_set_open(struct bpmu_set *set, struct barepmu_config *config);
+void bpmu_set_signal(struct bpmu_set *set);
 void bpmu_set_destroy(struct bpmu_set *set);
 void bpmu_set_free(struct bpmu_set *set);
 
@@ -495,6 +497,8 @@ bool bpmu_ring_write(struct bpmu_set *set, const struct barepmu_record *record);
 bool bpmu_ring_ready(struct bpmu_ring *ring);
 
 /* maps.c */
+int bpmu_maps_init(void);
+void bpmu_maps_exit(void);
 int bpmu_maps_alloc(struct bpmu_set *set);
 void bpmu_maps_request(struct bpmu_maps *maps, const struct barepmu_record *sample);
 void bpmu_maps_flush(struct bpmu_maps *maps);

@@ -1,37 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Running a function soon, when asked from any context, NMIs included. The irq_work is a hard one
- * even on PREEMPT_RT, where a soft one is stranded if its CPU is on the way out.
- */
+/* Running a function soon, when asked from any context, NMIs included. */
 #include "core.h"
+
+/* For a function that has a queue. A request that is already waiting keeps its own @delay. */
+void bpmu_defer_by(struct bpmu_deferred *deferred, unsigned long delay)
+{
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&deferred->lock, flags);
+	if (!deferred->ended)
+		queue_delayed_work(deferred->queue, &deferred->delayed, delay);
+	raw_spin_unlock_irqrestore(&deferred->lock, flags);
+}
 
 static void kick(struct irq_work *irq_work)
 {
 	struct bpmu_deferred *deferred = container_of(irq_work, struct bpmu_deferred, kick);
 
-	if (!deferred->queue) {
-		deferred->work.func(&deferred->work);
-		return;
-	}
-	raw_spin_lock(&deferred->lock);
-	if (!deferred->ended)
-		queue_work(deferred->queue, &deferred->work);
-	raw_spin_unlock(&deferred->lock);
+	if (deferred->queue)
+		bpmu_defer_by(deferred, 0);
+	else
+		deferred->delayed.work.func(&deferred->delayed.work);
 }
 
-/* With no @queue, @fn runs in an interrupt, and may do so on two CPUs at once. */
+/*
+ * With no @queue, @fn runs in an interrupt, and may do so on two CPUs at once. PREEMPT_RT needs a
+ * queue: there a soft irq_work is stranded if its CPU is on the way out.
+ */
 void bpmu_deferred_init(struct bpmu_deferred *deferred, work_func_t fn,
 			struct workqueue_struct *queue)
 {
-	*deferred = (struct bpmu_deferred){ .kick = IRQ_WORK_INIT_HARD(kick), .queue = queue };
-	INIT_WORK(&deferred->work, fn);
+	*deferred = (struct bpmu_deferred){ .queue = queue };
+	deferred->kick = queue ? IRQ_WORK_INIT_HARD(kick) : IRQ_WORK_INIT(kick);
+	INIT_DELAYED_WORK(&deferred->delayed, fn);
 	raw_spin_lock_init(&deferred->lock);
-}
-
-void bpmu_deferred_flush(struct bpmu_deferred *deferred)
-{
-	irq_work_sync(&deferred->kick);
-	flush_work(&deferred->work);
 }
 
 /*
@@ -41,8 +43,10 @@ void bpmu_deferred_flush(struct bpmu_deferred *deferred)
 void bpmu_deferred_end(struct bpmu_deferred *deferred)
 {
 	irq_work_sync(&deferred->kick);
+	if (!deferred->queue)
+		return;
 	raw_spin_lock_irq(&deferred->lock);
-	deferred->ended = true;
+	WRITE_ONCE(deferred->ended, true);
 	raw_spin_unlock_irq(&deferred->lock);
-	flush_work(&deferred->work);
+	cancel_delayed_work_sync(&deferred->delayed);
 }

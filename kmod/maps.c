@@ -4,7 +4,6 @@
  * so a sample checks whether its address space looks new. If so it takes a reference, which keeps
  * the mappings even past the process's exit, and a worker lists them.
  */
-#include <linux/delay.h>
 #include <linux/fs.h>
 #include <linux/hash.h>
 #include <linux/jhash.h>
@@ -18,7 +17,7 @@
 #define NR_REQUESTS 32
 /* One library can replace another of the same size, so look again every 2^27 ns regardless. */
 #define EPOCH_SHIFT 27
-/* How long after its sample a listing may wait for the address space. */
+/* How long a listing may wait for the address space, and a stop for the listings. */
 #define PATIENCE (2 * NSEC_PER_SEC)
 
 struct request {
@@ -40,6 +39,9 @@ struct bpmu_maps {
 	char path[PAGE_SIZE - sizeof(struct barepmu_record_map)];
 	u64 record[PAGE_SIZE / sizeof(u64)];
 };
+
+/* Users decide how many listings there are and how long, so the kernel's own work is kept apart. */
+static struct workqueue_struct *queue;
 
 static unsigned int slot_of(const struct mm_struct *mm)
 {
@@ -87,6 +89,7 @@ static u32 digest(struct mm_struct *mm, pid_t pid)
 
 		if (vma->vm_flags & VM_EXEC)
 			sum = jhash(facts, sizeof(facts), sum);
+		cond_resched();
 	}
 	return sum;
 }
@@ -131,6 +134,12 @@ static bool write_mapping(struct bpmu_maps *maps, struct vm_area_struct *vma,
 	return written;
 }
 
+/* The file is being closed, so nobody will read the ring again. */
+static bool is_abandoned(struct bpmu_maps *maps)
+{
+	return READ_ONCE(maps->worker.ended);
+}
+
 /*
  * A process can keep its lock for ever, by a fault on a file whose server never answers. That must
  * hold up neither the others' listings nor whoever stops the set, so this fails if the lock is taken.
@@ -155,6 +164,9 @@ static bool try_listing(struct bpmu_maps *maps, struct mm_struct *mm,
 				*listing = 0;
 				break;
 			}
+			if (is_abandoned(maps))
+				break;
+			cond_resched();
 		}
 	}
 	mmap_read_unlock(mm);
@@ -203,25 +215,36 @@ static void release(struct bpmu_maps *maps, struct request *request)
 	wake_up_all(&maps->progress);
 }
 
+/* Try each request so far once. Later ones are left for the next run, or they could starve these. */
 static void serve(struct work_struct *work)
 {
-	struct bpmu_maps *maps = container_of(work, struct bpmu_maps, worker.work);
+	struct bpmu_maps *maps = container_of(work, struct bpmu_maps, worker.delayed.work);
+	u64 now = ktime_get_mono_fast_ns();
 	unsigned long waiting = 0;
 	struct request *request;
 
-	while ((request = oldest_request(maps, waiting)) || waiting) {
-		if (!request) {
-			usleep_range(500, 1000);
-			waiting = 0;
-		} else if (is_repeat(maps, request, waiting) ||
-			   try_listing(maps, request->mm, &request->sample) ||
-			   ktime_get_mono_fast_ns() > request->sample.time + PATIENCE) {
+	while ((request = oldest_request(maps, waiting)) && request->sample.time <= now &&
+	       !is_abandoned(maps)) {
+		if (is_repeat(maps, request, waiting) ||
+		    try_listing(maps, request->mm, &request->sample) ||
+		    now > request->sample.time + PATIENCE)
 			release(maps, request);
-		} else {
+		else
 			waiting |= BIT(request - maps->requests);
-		}
-		cond_resched();
 	}
+	if (request || waiting)
+		bpmu_defer_by(&maps->worker, 1);
+}
+
+int __init bpmu_maps_init(void)
+{
+	queue = alloc_workqueue("barepmu_maps", WQ_UNBOUND, 0);
+	return queue ? 0 : -ENOMEM;
+}
+
+void bpmu_maps_exit(void)
+{
+	destroy_workqueue(queue);
 }
 
 int bpmu_maps_alloc(struct bpmu_set *set)
@@ -231,7 +254,7 @@ int bpmu_maps_alloc(struct bpmu_set *set)
 	if (!maps)
 		return -ENOMEM;
 	maps->set = set;
-	bpmu_deferred_init(&maps->worker, serve, system_dfl_wq);
+	bpmu_deferred_init(&maps->worker, serve, queue);
 	init_waitqueue_head(&maps->progress);
 	set->maps = maps;
 	return 0;
@@ -252,14 +275,18 @@ void bpmu_maps_flush(struct bpmu_maps *maps)
 {
 	u64 now = ktime_get_mono_fast_ns();
 
-	wait_event(maps->progress, served_until(maps, now));
+	wait_event_timeout(maps->progress, served_until(maps, now), nsecs_to_jiffies(PATIENCE));
 }
 
+/* After the last sample. */
 void bpmu_maps_free(struct bpmu_maps *maps)
 {
+	struct request *request;
+
 	if (!maps)
 		return;
-	wait_event(maps->progress, served_until(maps, U64_MAX));
 	bpmu_deferred_end(&maps->worker);
+	while ((request = oldest_request(maps, 0)))
+		release(maps, request);
 	kfree_rcu(maps, rcu);
 }

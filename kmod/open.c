@@ -78,14 +78,24 @@ static void drop_services(struct bpmu_set *set)
 	set->services = 0;
 }
 
+/* On return every sample so far has had its signal, whoever sent it. */
+void bpmu_set_signal(struct bpmu_set *set)
+{
+	unsigned long flags;
+	int signals;
+
+	spin_lock_irqsave(&set->signal_lock, flags);
+	for (signals = atomic_xchg(&set->signals, 0); signals; signals--)
+		kill_fasync(&set->fasync, SIGIO, POLL_IN);
+	spin_unlock_irqrestore(&set->signal_lock, flags);
+}
+
 static void wake(struct work_struct *work)
 {
-	struct bpmu_set *set = container_of(work, struct bpmu_set, wake.work);
-	int signals = atomic_xchg(&set->signals, 0);
+	struct bpmu_set *set = container_of(work, struct bpmu_set, wake.delayed.work);
 
 	wake_up_interruptible_all(&set->waiters);
-	while (signals--)
-		kill_fasync(&set->fasync, SIGIO, POLL_IN);
+	bpmu_set_signal(set);
 }
 
 /* The caller fills in the events' requests. */
@@ -102,6 +112,7 @@ struct bpmu_set *bpmu_set_alloc(unsigned int nr_events)
 	set->page_length = PAGE_ALIGN(struct_size(set->page, slots, nr_events));
 	mutex_init(&set->mutex);
 	raw_spin_lock_init(&set->lock);
+	spin_lock_init(&set->signal_lock);
 	INIT_LIST_HEAD(&set->contexts);
 	INIT_LIST_HEAD(&set->machine_link);
 	INIT_DELAYED_WORK(&set->upkeep, bpmu_upkeep);
@@ -171,12 +182,12 @@ static int plan(struct bpmu_set *set, struct barepmu_refusal *why)
 static int allocate(struct bpmu_set *set, const struct barepmu_config *config,
 		    struct barepmu_refusal *why)
 {
-	unsigned int ring = config->ring_pages, spares = bpmu_spares_pages(set);
+	unsigned int ring = config->ring_pages;
 	int err;
 
-	if (spares)
+	if (bpmu_spares_pages(set))
 		set->memcg = get_mem_cgroup_from_mm(current->mm);
-	err = bpmu_quota_charge(set, set->page_length / PAGE_SIZE + ring + !!ring + spares, why);
+	err = bpmu_quota_charge(set, set->page_length / PAGE_SIZE + ring + !!ring, why);
 	if (!err)
 		err = bpmu_page_alloc(set);
 	if (!err && ring)
@@ -298,7 +309,6 @@ void bpmu_set_free(struct bpmu_set *set)
 	mutex_lock(&bpmu_mutex);
 	if (set->events)
 		shut_down(set);
-	bpmu_quota_refund(set);
 	mutex_unlock(&bpmu_mutex);
 
 	/* The first of these can start the second. */
@@ -315,5 +325,10 @@ void bpmu_set_free(struct bpmu_set *set)
 	kfree(set->groups);
 	kvfree(set->events);
 	put_pid_ns(set->pid_ns);
+
+	/* Only now, or threads that close could hold any amount of memory between them. */
+	mutex_lock(&bpmu_mutex);
+	bpmu_quota_refund(set);
+	mutex_unlock(&bpmu_mutex);
 	kfree_rcu(set, rcu);
 }

@@ -111,10 +111,12 @@ static struct bpmu_user *account_of(kuid_t uid)
 	return NULL;
 }
 
+/* Charge for the set, its file's @pages and its spare contexts. */
 int bpmu_quota_charge(struct bpmu_set *set, unsigned int pages, struct barepmu_refusal *why)
 {
 	struct bpmu_user *user = account_of(current_uid());
 
+	pages += bpmu_spares_pages(set);
 	if (user && user->sets >= BPMU_MAX_SETS_PER_USER && !capable(CAP_SYS_RESOURCE))
 		return bpmu_refuse(why, BAREPMU_REASON_SETS_PER_USER, BPMU_MAX_SETS_PER_USER);
 	if ((user ? user->pages : 0) + pages > BPMU_MAX_PAGES_PER_USER && !capable(CAP_IPC_LOCK))

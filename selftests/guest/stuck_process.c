@@ -1,16 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A process that hangs on a file system does not hang whoever samples it. */
+/* A sampled process that hangs on a file system, or has very many mappings, holds up nobody. */
 #include <fcntl.h>
+#include <glob.h>
 #include <linux/fuse.h>
 #include <pthread.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
+#include <sys/wait.h>
 
 #include "harness.h"
 
 #define FILE_NAME "/tmp/silent"
 #define PERIOD 1000000
+#define WORKER_CPUS "/sys/devices/virtual/workqueue/cpumask"
+#define NR_MAPPINGS 20000
 
 /* Returns whether it was answered. The file system is one file, which is never read. */
 static bool serve_one_request(int fuse)
@@ -93,47 +97,158 @@ static void be_victim(struct victim *victim)
 	}
 }
 
-TEST(stop_and_close_return_while_the_address_space_stays_locked)
+static int open_sampler(pid_t tid, unsigned int ring_pages)
 {
-	struct victim *victim = shared_memory(sizeof(*victim));
 	struct barepmu_event event = raw_instructions();
 	struct barepmu_config config = raw_config(&event, 1);
-	char options[80];
-	int fuse, fd;
-
-	NEED_LAB();
-	NEED_PMU();
-	fuse = open("/dev/fuse", O_RDWR);
-	SKIP_UNLESS(fuse >= 0, "needs FUSE");
-	ASSERT_EQ(0, mknod(FILE_NAME, S_IFREG | 0444, 0));
-	snprintf(options, sizeof(options), "fd=%d,rootmode=%o,user_id=0,group_id=0", fuse, S_IFREG);
-	ASSERT_EQ(0, mount("silent", FILE_NAME, "fuse", 0, options));
-	config.id = fork_tied();
-	if (!config.id) {
-		close(fuse);
-		be_victim(victim);
-	}
-	while (serve_one_request(fuse))
-		;
-	victim->go = true;
-	ASSERT_EQ(0, await_state(victim->writer, 'D'));
 
 	event.period = PERIOD;
 	config.target = BAREPMU_TARGET_THREAD;
-	config.ring_pages = 1;
-	fd = raw_open(&config);
+	config.id = tid;
+	config.ring_pages = ring_pages;
+	return raw_open(&config);
+}
+
+FIXTURE(stuck)
+{
+	struct victim *victim;
+	pid_t pid;
+	int fuse;
+};
+
+FIXTURE_SETUP(stuck)
+{
+	char options[80];
+
+	NEED_LAB();
+	NEED_PMU();
+	self->victim = shared_memory(sizeof(*self->victim));
+	self->fuse = open("/dev/fuse", O_RDWR);
+	SKIP_UNLESS(self->fuse >= 0, "needs FUSE");
+	ASSERT_EQ(0, mknod(FILE_NAME, S_IFREG | 0444, 0));
+	snprintf(options, sizeof(options), "fd=%d,rootmode=%o,user_id=0,group_id=0", self->fuse,
+		 S_IFREG);
+	ASSERT_EQ(0, mount("silent", FILE_NAME, "fuse", 0, options));
+	self->pid = fork_tied();
+	if (!self->pid) {
+		close(self->fuse);
+		be_victim(self->victim);
+	}
+	while (serve_one_request(self->fuse))
+		;
+	self->victim->go = true;
+	ASSERT_EQ(0, await_state(self->victim->writer, 'D'));
+}
+
+FIXTURE_TEARDOWN(stuck)
+{
+	if (!self->pid)
+		return;
+	EXPECT_EQ(0, await_state(self->victim->writer, 'D'));
+	close(self->fuse);
+	kill(self->pid, SIGKILL);
+	EXPECT_EQ(128 + SIGKILL, reap(self->pid));
+	EXPECT_EQ(0, umount(FILE_NAME));
+	EXPECT_EQ(0, unlink(FILE_NAME));
+}
+
+/* Returns a running set, whose listing waits for the address space. */
+static int sample_victim(CHECKS, FIXTURE_DATA(stuck) * self)
+{
+	int fd = open_sampler(self->pid, 1);
+
 	ASSERT_EQ(0, raw_start(fd));
-	for (unsigned long until = victim->turns + 5; victim->turns < until;)
+	for (unsigned long until = self->victim->turns + 5; self->victim->turns < until;)
 		sleep_ms(1);
+	return fd;
+}
+
+TEST_F(stuck, stop_and_close_return_while_the_address_space_stays_locked)
+{
+	int fd = sample_victim(_metadata, self);
+
 	EXPECT_EQ(0, raw_stop(fd));
 	EXPECT_GE(raw_count(fd), 4 * PERIOD);
 	EXPECT_EQ(0, close(fd));
-	EXPECT_EQ(0, await_state(victim->writer, 'D'));
+}
 
-	close(fuse);
-	kill(config.id, SIGKILL);
-	EXPECT_EQ(128 + SIGKILL, reap(config.id));
-	EXPECT_EQ(0, umount(FILE_NAME));
+/* Or threads that close could hold any number of rings. */
+TEST_F(stuck, close_overtakes_a_stop_that_waits_for_an_older_listing)
+{
+	int older = sample_victim(_metadata, self), newer;
+	pid_t stopper = fork_tied();
+
+	if (!stopper)
+		_exit(-raw_stop(older));
+	newer = sample_victim(_metadata, self);
+	EXPECT_EQ(0, close(newer));
+	EXPECT_EQ(0, waitpid(stopper, NULL, WNOHANG));
+	EXPECT_EQ(0, reap(stopper));
+	EXPECT_EQ(0, close(older));
+}
+
+static bool file_has(const char *directory, const char *name, const char *text)
+{
+	char path[64], content[4096] = "";
+	int fd;
+
+	snprintf(path, sizeof(path), "%s/%s", directory, name);
+	fd = open(path, O_RDONLY);
+	read(fd, content, sizeof(content) - 1);
+	close(fd);
+	return strstr(content, text);
+}
+
+/* Enough such workers would fill their queue. */
+TEST_F(stuck, no_worker_sleeps_while_a_listing_waits)
+{
+	int fd = sample_victim(_metadata, self), asleep = 0;
+	glob_t tasks;
+
+	ASSERT_TRUE(file_has("/proc/1", "stack", "[<0>]"));
+	ASSERT_EQ(0, glob("/proc/[0-9]*", 0, NULL, &tasks));
+	for (size_t i = 0; i < 5 * tasks.gl_pathc; i++) {
+		const char *task = tasks.gl_pathv[i % tasks.gl_pathc];
+
+		asleep += file_has(task, "stat", ") D ") && file_has(task, "stack", "[barepmu]");
+	}
+	EXPECT_EQ(0, asleep);
+	EXPECT_EQ(0, close(fd));
+}
+
+/* Also closes the set in the middle of that listing. */
+TEST(a_long_listing_shares_its_cpu)
+{
+	const uint64_t total = NR_MAPPINGS * (sizeof(struct barepmu_record_map) + 8);
+	const volatile struct barepmu_ring *ring;
+	uint64_t head;
+	char *pages;
+	pid_t child;
+	int fd;
+
+	NEED_LAB();
+	NEED_PMU();
+	pages = mmap(NULL, 2 * NR_MAPPINGS * 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	for (int i = 0; i < NR_MAPPINGS; i++)
+		ASSERT_EQ(0, mprotect(pages + 2 * i * 4096, 4096, PROT_READ | PROT_EXEC));
+	child = fork_tied();
+	while (!child)
+		spin(PERIOD);
+	fd = open_sampler(child, 1024);
+	ring = mmap(NULL, 4096, PROT_READ, MAP_SHARED, fd, BAREPMU_MMAP_RING);
+	ASSERT_NE(MAP_FAILED, ring);
+	ASSERT_EQ(0, pin_thread(0, 0));
+	ASSERT_EQ(0, write_file(WORKER_CPUS, "1"));
+
+	EXPECT_EQ(0, raw_start(fd));
+	while ((head = ring->head) < total / 10)
+		;
+	EXPECT_LT(head, total);
+	EXPECT_EQ(0, munmap((void *)ring, 4096));
+	EXPECT_EQ(0, close(fd));
+	EXPECT_EQ(0, write_file(WORKER_CPUS, "%x", (1 << nr_cpus()) - 1));
+	kill(child, SIGKILL);
+	EXPECT_EQ(128 + SIGKILL, reap(child));
 }
 
 TEST_HARNESS_MAIN
