@@ -14,7 +14,6 @@
 #define FILE_NAME "/tmp/silent"
 #define PERIOD 1000000
 #define WORKER_CPUS "/sys/devices/virtual/workqueue/cpumask"
-#define NR_MAPPINGS 20000
 
 /* Returns whether it was answered. The file system is one file, which is never read. */
 static bool serve_one_request(int fuse)
@@ -219,7 +218,9 @@ TEST_F(stuck, no_worker_sleeps_while_a_listing_waits)
 /* Also closes the set in the middle of that listing. */
 TEST(a_long_listing_shares_its_cpu)
 {
-	const uint64_t total = NR_MAPPINGS * (sizeof(struct barepmu_record_map) + 8);
+	/* Enough for many time slices. The debug kernel is far slower. */
+	const size_t nr = strcmp(lab_kernel(), "debug") ? 20000 : 3000;
+	const uint64_t total = nr * (sizeof(struct barepmu_record_map) + 8);
 	const volatile struct barepmu_ring *ring;
 	uint64_t head;
 	char *pages;
@@ -228,8 +229,8 @@ TEST(a_long_listing_shares_its_cpu)
 
 	NEED_LAB();
 	NEED_PMU();
-	pages = mmap(NULL, 2 * NR_MAPPINGS * 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	for (int i = 0; i < NR_MAPPINGS; i++)
+	pages = mmap(NULL, 2 * nr * 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	for (size_t i = 0; i < nr; i++)
 		ASSERT_EQ(0, mprotect(pages + 2 * i * 4096, 4096, PROT_READ | PROT_EXEC));
 	child = fork_tied();
 	while (!child)
