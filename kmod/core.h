@@ -138,6 +138,7 @@ struct bpmu_target {
 	bool hardware; /* some context has hardware events */
 	bool rdpmc; /* one of those has an owner */
 	bool restless; /* a sampler could count during its own interrupt */
+	bool samples_kernel; /* and on the way out of it */
 	bool pebs; /* it is armed for some event */
 	bool rotating;
 	bool placed; /* some context was placed for it, not copied from its parent */
@@ -171,6 +172,7 @@ struct bpmu_set {
 	bool many; /* can have more than one context */
 	bool hardware;
 	bool sampling; /* by overflow */
+	bool samples_kernel; /* likewise */
 	bool privileged;
 	bool cascades;
 	bool split;
@@ -252,6 +254,7 @@ struct bpmu_cpu {
 	unsigned int samples; /* in this tick */
 	unsigned int throttled; /* ticks to go */
 	u32 pause; /* a number for this time that it is throttled */
+	u64 paid_at; /* when the time that its samples have taken will be within their share */
 	atomic_t owed; /* interrupts that may still come, until owed_until */
 	unsigned long owed_until;
 
@@ -479,6 +482,7 @@ u64 bpmu_software_read(const struct bpmu_context *ctx, enum bpmu_source source);
 /* sample.c */
 void bpmu_sampler_update(struct bpmu_cpu *cpu, struct bpmu_count *count);
 void bpmu_sampler_load(struct bpmu_cpu *cpu, struct bpmu_context *ctx, struct bpmu_count *count);
+void bpmu_sampling_charge(u64 start);
 void bpmu_sampling_stopped(struct bpmu_cpu *cpu, struct bpmu_target *t);
 void bpmu_ibs_sample(void *cookie, const struct bpmu_hit *hit, u64 period);
 

@@ -16,11 +16,13 @@ void bpmu_defer_by(struct bpmu_deferred *deferred, unsigned long delay)
 static void kick(struct irq_work *irq_work)
 {
 	struct bpmu_deferred *deferred = container_of(irq_work, struct bpmu_deferred, kick);
+	u64 start = ktime_get_mono_fast_ns();
 
 	if (deferred->queue)
 		bpmu_defer_by(deferred, 0);
 	else
 		deferred->delayed.work.func(&deferred->delayed.work);
+	bpmu_sampling_charge(start);
 }
 
 /*

@@ -393,6 +393,7 @@ void bpmu_arrange(struct bpmu_target *t, struct bpmu_cpu *cpu)
 	t->hardware = false;
 	t->owned = NULL;
 	t->restless = false;
+	t->samples_kernel = false;
 	t->rdpmc = false;
 	t->pebs = false;
 	t->rotating = false;
@@ -405,6 +406,7 @@ void bpmu_arrange(struct bpmu_target *t, struct bpmu_cpu *cpu)
 
 		t->hardware |= set->hardware;
 		t->restless |= set->sampling && (set->privileged || set->cascades);
+		t->samples_kernel |= set->samples_kernel;
 		if (ctx->owner) {
 			ctx->next_owned = t->owned;
 			t->owned = ctx;

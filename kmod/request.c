@@ -139,6 +139,7 @@ static int check_event(struct bpmu_set *set, struct bpmu_event *event, struct ba
 	event->source = request->period ? BPMU_SAMPLER : BPMU_COUNTER;
 	set->hardware = true;
 	set->sampling |= !!request->period;
+	set->samples_kernel |= request->period && request->flags & BAREPMU_EVENT_KERNEL;
 	return request->flags & BAREPMU_EVENT_CASCADE ? check_cascade(set, event, why) : 0;
 }
 

@@ -15,6 +15,12 @@
 #define MAX_OWED 2
 /* The rest of this tick and one more, so that the thread gets a whole tick to itself. */
 #define THROTTLE_TICKS 2
+/*
+ * Samples of kernel mode may take an eighth of a CPU, and two seconds' worth of that in advance.
+ * The interrupts' entries and exits cannot be timed from here, and may take more than that again.
+ */
+#define TIME_SHARE 8
+#define TIME_CREDIT (2 * NSEC_PER_SEC)
 /* Some counters do not interrupt when preloaded with -1. */
 #define MIN_PRELOAD 2
 #define MAX_HITS 8
@@ -115,13 +121,39 @@ static __always_inline void take_sample(struct bpmu_context *ctx, unsigned int i
 		count->left = count->period;
 }
 
+static noinline void throttle(struct bpmu_cpu *cpu)
+{
+	if (cpu->throttled)
+		return;
+	cpu->throttled = THROTTLE_TICKS;
+	cpu->pause = atomic_inc_return(&last_pause);
+}
+
 /* Overflows are metered, not samples, since PEBS can have one without the other. */
 static __always_inline void meter(struct bpmu_cpu *cpu)
 {
-	if (++cpu->samples >= BPMU_SAMPLES_PER_TICK && !cpu->throttled) {
-		cpu->throttled = THROTTLE_TICKS;
-		cpu->pause = atomic_inc_return(&last_pause);
-	}
+	if (++cpu->samples >= BPMU_SAMPLES_PER_TICK)
+		throttle(cpu);
+}
+
+/*
+ * For an interrupt that has worked for samples since @start. A sampler of kernel mode counts such
+ * work towards its next sample, so slow samples can take the whole CPU at well below the rate limit.
+ * If an NMI's charge is overwritten here, its time is part of ours.
+ */
+void bpmu_sampling_charge(u64 start)
+{
+	struct bpmu_cpu *cpu = this_cpu_ptr(&bpmu_cpus);
+	struct bpmu_target *t = READ_ONCE(cpu->sampling);
+	u64 now, paid_at;
+
+	if (!t || !t->samples_kernel)
+		return;
+	now = ktime_get_mono_fast_ns();
+	paid_at = max(READ_ONCE(cpu->paid_at), start) + TIME_SHARE * (now - start);
+	WRITE_ONCE(cpu->paid_at, paid_at);
+	if (paid_at > now + TIME_CREDIT)
+		throttle(cpu);
 }
 
 /* The context's first running sampler from @i on, or its number of events. */
@@ -212,7 +244,7 @@ static __always_inline u64 serve(struct bpmu_cpu *cpu, struct bpmu_target *t, st
 static noinline u64 serve_stopped(struct bpmu_cpu *cpu, struct bpmu_target *t, struct pt_regs *regs)
 {
 	struct bpmu_context *ctx;
-	u64 overflows;
+	u64 overflows, start = ktime_get_mono_fast_ns();
 	unsigned int i;
 
 	if (!find_overflows(cpu->samplers))
@@ -227,6 +259,7 @@ static noinline u64 serve_stopped(struct bpmu_cpu *cpu, struct bpmu_target *t, s
 	overflows = serve(cpu, t, regs);
 	bpmu_reload_triggers(cpu, t);
 	static_call(bpmu_enable)(t->enabled);
+	bpmu_sampling_charge(start);
 	return overflows;
 }
 

@@ -279,7 +279,7 @@ struct barepmu_read {
 	__u32 missed_threads; /* children that could not be followed */
 	__u32 setuid_threads; /* threads whose counting ended at a set-uid exec */
 	__u64 lost_records; /* the ring was full */
-	__u64 throttles; /* times that sampling paused for exceeding max_sample_rate */
+	__u64 throttles; /* times that sampling paused: over max_sample_rate, or too slow */
 };
 
 #define BAREPMU_THREAD_EXITED (1U << 0)
