@@ -181,7 +181,8 @@ TEST(precise_cycles_count_cycles)
 
 TEST(load_latency_samples_name_the_load_and_its_data)
 {
-	const unsigned long period = 1009, turns = SAMPLES * period;
+	/* With room to spare: preempted one event before an overflow, perf puts it off by one. */
+	const unsigned long period = 1009, turns = SAMPLES * period + period / 2;
 	struct perf_event_attr attr = { RAW(0x01cd), USER_ONLY, .config1 = 3,
 					.sample_period = period, .precise_ip = 1 };
 	static struct profile profile;
