@@ -139,7 +139,7 @@ static __always_inline void meter(struct bpmu_cpu *cpu)
 /*
  * For an interrupt that has worked for samples since @start. A sampler of kernel mode counts such
  * work towards its next sample, so slow samples can take the whole CPU at well below the rate limit.
- * If an NMI's charge is overwritten here, its time is part of ours.
+ * An NMI inside another interrupt is charged twice, or rarely not at all.
  */
 void bpmu_sampling_charge(u64 start)
 {
@@ -151,7 +151,8 @@ void bpmu_sampling_charge(u64 start)
 		return;
 	now = ktime_get_mono_fast_ns();
 	paid_at = max(READ_ONCE(cpu->paid_at), start) + TIME_SHARE * (now - start);
-	WRITE_ONCE(cpu->paid_at, paid_at);
+	/* A virtual CPU that was paused in here must not pay for all of that. */
+	WRITE_ONCE(cpu->paid_at, min_t(u64, paid_at, now + 2 * TIME_CREDIT));
 	if (paid_at > now + TIME_CREDIT)
 		throttle(cpu);
 }
@@ -202,7 +203,13 @@ static void expect_interrupts(struct bpmu_cpu *cpu, int nr)
 void bpmu_sampling_stopped(struct bpmu_cpu *cpu, struct bpmu_target *t)
 {
 	u64 overflows = find_overflows(cpu->samplers);
+	struct bpmu_context *ctx;
 
+	/* A charge can start a pause after the last preload. */
+	if (unlikely(cpu->throttled))
+		bpmu_for_each_context(ctx, t)
+			if (ctx->counters & t->samplers)
+				note_pause(cpu, ctx);
 	if (overflows) {
 		if (t->pebs)
 			take_precise_samples(cpu, t, NULL);
