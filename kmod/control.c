@@ -42,13 +42,7 @@ int bpmu_set_start_or_stop(struct bpmu_set *set, bool start)
 	mutex_unlock(&set->mutex);
 	if (!start && set->maps) {
 		bpmu_maps_flush(set->maps);
-		/*
-		 * Signalling a process group can read-lock the task list. Unless in_interrupt(),
-		 * that queues behind a writer, who may wait for a reader that wants signal_lock.
-		 */
-		local_bh_disable();
 		bpmu_set_signal(set);
-		local_bh_enable();
 	}
 	return 0;
 }

@@ -482,6 +482,7 @@ u64 bpmu_software_read(const struct bpmu_context *ctx, enum bpmu_source source);
 /* sample.c */
 void bpmu_sampler_update(struct bpmu_cpu *cpu, struct bpmu_count *count);
 void bpmu_sampler_load(struct bpmu_cpu *cpu, struct bpmu_context *ctx, struct bpmu_count *count);
+u64 bpmu_sampling_clock(void);
 void bpmu_sampling_charge(u64 start);
 void bpmu_sampling_stopped(struct bpmu_cpu *cpu, struct bpmu_target *t);
 void bpmu_ibs_sample(void *cookie, const struct bpmu_hit *hit, u64 period);

@@ -16,7 +16,7 @@ void bpmu_defer_by(struct bpmu_deferred *deferred, unsigned long delay)
 static void kick(struct irq_work *irq_work)
 {
 	struct bpmu_deferred *deferred = container_of(irq_work, struct bpmu_deferred, kick);
-	u64 start = ktime_get_mono_fast_ns();
+	u64 start = bpmu_sampling_clock();
 
 	if (deferred->queue)
 		bpmu_defer_by(deferred, 0);

@@ -78,8 +78,7 @@ static void drop_services(struct bpmu_set *set)
 	set->services = 0;
 }
 
-/* On return every sample so far has had its signal, whoever sent it. */
-void bpmu_set_signal(struct bpmu_set *set)
+static void send_signals(struct bpmu_set *set)
 {
 	unsigned long flags;
 	int signals;
@@ -90,12 +89,24 @@ void bpmu_set_signal(struct bpmu_set *set)
 	spin_unlock_irqrestore(&set->signal_lock, flags);
 }
 
+/* For process context. On return every sample so far has had its signal, whoever sent it. */
+void bpmu_set_signal(struct bpmu_set *set)
+{
+	/*
+	 * Signalling a process group can read-lock the task list. Unless in_interrupt(), that
+	 * queues behind a writer, who may wait for a reader that wants signal_lock.
+	 */
+	local_bh_disable();
+	send_signals(set);
+	local_bh_enable();
+}
+
 static void wake(struct work_struct *work)
 {
 	struct bpmu_set *set = container_of(work, struct bpmu_set, wake.delayed.work);
 
 	wake_up_interruptible_all(&set->waiters);
-	bpmu_set_signal(set);
+	send_signals(set);
 }
 
 /* The caller fills in the events' requests. */

@@ -137,17 +137,24 @@ static __always_inline void meter(struct bpmu_cpu *cpu)
 }
 
 /*
- * For an interrupt that has worked for samples since @start. A sampler of kernel mode counts such
- * work towards its next sample, so slow samples can take the whole CPU at well below the rate limit.
- * An NMI inside another interrupt is charged twice, or rarely not at all.
+ * A sampler of kernel mode counts an interrupt's work for samples towards its next sample, so slow
+ * samples can take the whole CPU at well below the rate limit. Returns the time for
+ * bpmu_sampling_charge(), or 0 if no such sampler is running.
  */
+u64 bpmu_sampling_clock(void)
+{
+	struct bpmu_target *t = this_cpu_read(bpmu_cpus.sampling);
+
+	return t && t->samples_kernel ? ktime_get_mono_fast_ns() : 0;
+}
+
+/* An NMI inside another interrupt is charged twice, or rarely not at all. */
 void bpmu_sampling_charge(u64 start)
 {
 	struct bpmu_cpu *cpu = this_cpu_ptr(&bpmu_cpus);
-	struct bpmu_target *t = READ_ONCE(cpu->sampling);
 	u64 now, paid_at;
 
-	if (!t || !t->samples_kernel)
+	if (!start)
 		return;
 	now = ktime_get_mono_fast_ns();
 	paid_at = max(READ_ONCE(cpu->paid_at), start) + TIME_SHARE * (now - start);
@@ -251,7 +258,7 @@ static __always_inline u64 serve(struct bpmu_cpu *cpu, struct bpmu_target *t, st
 static noinline u64 serve_stopped(struct bpmu_cpu *cpu, struct bpmu_target *t, struct pt_regs *regs)
 {
 	struct bpmu_context *ctx;
-	u64 overflows, start = ktime_get_mono_fast_ns();
+	u64 overflows, start = bpmu_sampling_clock();
 	unsigned int i;
 
 	if (!find_overflows(cpu->samplers))

@@ -188,14 +188,10 @@ TEST_F(stuck, close_overtakes_a_stop_that_waits_for_an_older_listing)
 
 static bool file_has(const char *directory, const char *name, const char *text)
 {
-	char path[64], content[4096] = "";
-	int fd;
+	char path[64], content[4096];
 
 	snprintf(path, sizeof(path), "%s/%s", directory, name);
-	fd = open(path, O_RDONLY);
-	read(fd, content, sizeof(content) - 1);
-	close(fd);
-	return strstr(content, text);
+	return read_text(path, content, sizeof(content)) > 0 && strstr(content, text);
 }
 
 /* Enough such workers would fill their queue. */

@@ -111,7 +111,7 @@ int write_file(const char *path, const char *format, ...)
 	return result;
 }
 
-static int read_text(const char *path, char *text, size_t size)
+int read_text(const char *path, char *text, size_t size)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC), length;
 

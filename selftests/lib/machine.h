@@ -25,6 +25,8 @@ int drop_privileges(uid_t uid);
 bool rdpmc_faults(uint32_t selector);
 
 int write_file(const char *path, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* As much of the file as fits, as a string. Returns its length. */
+int read_text(const char *path, char *text, size_t size);
 /* The number that the file starts with. */
 long read_number(const char *path);
 
