@@ -121,12 +121,15 @@ static __always_inline void take_sample(struct bpmu_context *ctx, unsigned int i
 		count->left = count->period;
 }
 
+/* An NMI may start the same pause meanwhile and count it, so its number has to stand. */
 static noinline void throttle(struct bpmu_cpu *cpu)
 {
-	if (cpu->throttled)
+	u32 previous = READ_ONCE(cpu->pause);
+
+	if (READ_ONCE(cpu->throttled))
 		return;
-	cpu->throttled = THROTTLE_TICKS;
-	cpu->pause = atomic_inc_return(&last_pause);
+	cmpxchg_local(&cpu->pause, previous, atomic_inc_return(&last_pause));
+	WRITE_ONCE(cpu->throttled, THROTTLE_TICKS);
 }
 
 /* Overflows are metered, not samples, since PEBS can have one without the other. */
