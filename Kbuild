@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 
-barepmu-sources := $(wildcard $(src)/kmod/*.c $(src)/kmod/pmu/*.c $(src)/rules/*.c)
+barepmu-sources := $(wildcard $(addprefix $(src)/,kmod/*.c kmod/pmu/*.c kmod/sampling/*.c rules/*.c))
 
 obj-m := barepmu.o
 barepmu-y := $(sort $(patsubst $(src)/%.c,%.o,$(barepmu-sources)))
@@ -10,8 +10,8 @@ ccflags-y += -include $(obj)/probes.h -include $(src)/kmod/compat.h
 ccflags-y += -DBAREPMU_VERSION='"$(shell cat $(src)/VERSION)"'
 
 # Stable kernels backport interface changes, so a version number says little. probes.h defines
-# HAVE_NAME if kmod/probes/name.c compiles. If it does not, name.log beside it says why.
-barepmu-probes := $(sort $(patsubst $(src)/%.c,%.have,$(wildcard $(src)/kmod/probes/*.c)))
+# HAVE_NAME if kmod/compat/name.c compiles. If it does not, name.log beside it says why.
+barepmu-probes := $(sort $(patsubst $(src)/%.c,%.have,$(wildcard $(src)/kmod/compat/*.c)))
 
 quiet_cmd_probe = PROBE   $*
       cmd_probe = \
@@ -19,8 +19,8 @@ quiet_cmd_probe = PROBE   $*
 		echo "$(pound)define HAVE_$$(echo $* | tr a-z- A-Z_) 1"; \
 	fi >$@
 
-$(obj)/kmod/probes/%.have: ccflags-y :=
-$(obj)/kmod/probes/%.have: $(src)/kmod/probes/%.c $(objtree)/Module.symvers FORCE
+$(obj)/kmod/compat/%.have: ccflags-y :=
+$(obj)/kmod/compat/%.have: $(src)/kmod/compat/%.c $(objtree)/Module.symvers FORCE
 	$(call if_changed,probe)
 
 # An export that is reserved for named modules has "module:" in its namespace column.

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * All that differs between kernels. Kbuild forces this into every source file, so that they read as
- * if written for the newest. Each HAVE_NAME comes from compiling kmod/probes/name.c.
+ * if written for the newest. Each HAVE_NAME comes from compiling kmod/compat/name.c.
  */
 #ifndef BAREPMU_COMPAT_H
 #define BAREPMU_COMPAT_H

@@ -68,9 +68,9 @@ struct bpmu_deferred {
 struct bpmu_event {
 	struct barepmu_event request;
 	enum bpmu_source source;
-	u32 needs; /* BPMU_NEED_*, of any kind */
+	u32 needs; /* BPMU_NEED_*, of any class */
 	u64 min_period;
-	struct bpmu_need need[BPMU_MAX_KINDS];
+	struct bpmu_hw_event hw[BPMU_MAX_CLASSES];
 	struct bpmu_ibs *ibs;
 	struct bpmu_set *set;
 };
@@ -87,7 +87,7 @@ struct bpmu_count {
 	u8 source; /* the event's, or BPMU_WAITING */
 	u8 state; /* the page's slot has this one while the set runs */
 	struct bpmu_place place;
-	struct bpmu_place home[BPMU_MAX_KINDS]; /* for life, unless the set is multiplexed */
+	struct bpmu_place home[BPMU_MAX_CLASSES]; /* for life, unless the set is multiplexed */
 };
 
 struct bpmu_context {
@@ -234,7 +234,7 @@ struct bpmu_set {
 /* Used by its own CPU alone, with interrupts off, unless noted. */
 struct bpmu_cpu {
 	int id;
-	int kind; /* -1 if hardware events cannot count here */
+	int cpu_class; /* -1 if hardware events cannot count here */
 	struct bpmu_target *thread; /* the one that is loaded */
 	u64 layout; /* what the control registers hold, or 0 */
 	u64 dirty; /* counters that may hold somebody's count */
@@ -337,7 +337,8 @@ void bpmu_describe_placement(const struct bpmu_set *set, unsigned int event,
 			     struct barepmu_placement *out);
 unsigned int bpmu_bare_width(const struct bpmu_context *ctx, unsigned int event);
 void bpmu_arrange(struct bpmu_target *t, struct bpmu_cpu *cpu);
-unsigned int bpmu_current_seats(struct bpmu_target *t, int kind, struct bpmu_seat *seats);
+unsigned int bpmu_current_assignments(struct bpmu_target *t, int cpu_class,
+				      struct bpmu_assignment *assignments);
 
 /* machine.c, under bpmu_mutex */
 bool bpmu_machine_is_split(void);

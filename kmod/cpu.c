@@ -36,17 +36,17 @@ void bpmu_cpu_release(struct bpmu_cpu *cpu)
 	cpu->layout = 0;
 }
 
-static void find_kind(struct bpmu_cpu *cpu)
+static void find_class(struct bpmu_cpu *cpu)
 {
-	cpu->kind = bpmu_model.family == BAREPMU_FAMILY_NONE ? -1 : bpmu_ops.kind();
+	cpu->cpu_class = bpmu_model.family == BAREPMU_FAMILY_NONE ? -1 : bpmu_ops.cpu_class();
 }
 
 static void find_busy(void *busy)
 {
 	struct bpmu_cpu *cpu = this_cpu_ptr(&bpmu_cpus);
 
-	find_kind(cpu);
-	if (cpu->kind >= 0)
+	find_class(cpu);
+	if (cpu->cpu_class >= 0)
 		atomic64_or(bpmu_ops.busy(), busy);
 }
 
@@ -54,7 +54,7 @@ static void acquire_here(void *unused)
 {
 	struct bpmu_cpu *cpu = this_cpu_ptr(&bpmu_cpus);
 
-	if (cpu->kind >= 0)
+	if (cpu->cpu_class >= 0)
 		bpmu_cpu_acquire(cpu);
 }
 
@@ -70,7 +70,7 @@ static bool pmu_is_dead(void)
 
 	local_irq_disable();
 	cpu = this_cpu_ptr(&bpmu_cpus);
-	dead = cpu->acquired && !bpmu_pmu_is_alive(cpu->kind);
+	dead = cpu->acquired && !bpmu_pmu_is_alive(cpu->cpu_class);
 	local_irq_enable();
 	return dead;
 }
@@ -145,11 +145,11 @@ static void load(struct bpmu_target *t)
 static void arrive(struct bpmu_cpu *cpu)
 {
 	cpu->leaving = false;
-	find_kind(cpu);
-	if (claimed && cpu->kind >= 0) {
+	find_class(cpu);
+	if (claimed && cpu->cpu_class >= 0) {
 		/* Leave firmware's counters alone; our events then miss their time here. */
 		if (!bpmu_unguarded && bpmu_ops.busy())
-			cpu->kind = -1;
+			cpu->cpu_class = -1;
 		else
 			bpmu_cpu_acquire(cpu);
 	}
@@ -245,8 +245,8 @@ static void find_scale(void)
 		scale->bare_mask = GENMASK_ULL(model->write_width - 1, 0);
 	}
 
-	for (i = 0; i < model->nr_kinds; i++)
-		counters[model->kinds[i].core_type] |= model->kinds[i].counters;
+	for (i = 0; i < model->nr_classes; i++)
+		counters[model->classes[i].core_type] |= model->classes[i].counters;
 	scale->common = ~0ULL;
 	for (i = 0; i < ARRAY_SIZE(counters); i++)
 		scale->common &= counters[i] ?: ~0ULL;
@@ -261,7 +261,7 @@ int bpmu_cpus_init(void)
 		return -ENODEV;
 	}
 	cpus_read_lock();
-	bpmu_pmu_probe();
+	bpmu_pmu_detect();
 	cpus_read_unlock();
 	find_scale();
 	static_call_update(bpmu_enable, bpmu_ops.enable);
@@ -273,7 +273,7 @@ int bpmu_cpus_init(void)
 		struct bpmu_cpu *cpu = &per_cpu(bpmu_cpus, id);
 
 		cpu->id = id;
-		cpu->kind = -1; /* until it has arrived */
+		cpu->cpu_class = -1; /* until it has arrived */
 		cpu->user_return.on_user_return = bpmu_user_return;
 		hrtimer_setup(&cpu->timer, bpmu_tick, CLOCK_MONOTONIC,
 			      HRTIMER_MODE_REL_PINNED_HARD);

@@ -58,7 +58,7 @@ static noinline int get_info(void __user *arg)
 {
 	const struct bpmu_model *model = &bpmu_model;
 	struct barepmu_info info;
-	unsigned int kind;
+	unsigned int cpu_class;
 	int err;
 
 	err = copy_in(&info, sizeof(info), arg);
@@ -83,8 +83,9 @@ static noinline int get_info(void __user *arg)
 	};
 	if (model->family != BAREPMU_FAMILY_NONE) {
 		info.features |= BAREPMU_FEATURE_SAMPLING;
-		for (kind = 0; kind < model->nr_kinds; kind++)
-			info.counters[model->kinds[kind].core_type] |= model->kinds[kind].counters;
+		for (cpu_class = 0; cpu_class < model->nr_classes; cpu_class++)
+			info.counters[model->classes[cpu_class].core_type] |=
+				model->classes[cpu_class].counters;
 	}
 
 	err = mutex_lock_killable(&bpmu_mutex);

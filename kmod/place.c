@@ -9,10 +9,10 @@ static const struct bpmu_place nowhere = { .counter = BAREPMU_NO_COUNTER };
 
 static atomic64_t last_layout;
 
-/* Events on their way to the counters of one kind. */
+/* Events on their way to the counters of one class. */
 struct table {
 	unsigned int nr;
-	struct bpmu_seat seats[BPMU_MAX_LIVE];
+	struct bpmu_assignment assignments[BPMU_MAX_LIVE];
 	struct {
 		struct bpmu_context *ctx;
 		unsigned int event;
@@ -22,44 +22,46 @@ struct table {
 /* Too large for the stack of an interrupt. Used with interrupts off. */
 static DEFINE_PER_CPU(struct table, tables);
 
-static const struct bpmu_need *need_of(const struct bpmu_context *ctx, unsigned int event, int kind)
+static const struct bpmu_hw_event *hw_event_of(const struct bpmu_context *ctx, unsigned int event,
+					       int cpu_class)
 {
-	return &ctx->set->events[event].need[kind];
+	return &ctx->set->events[event].hw[cpu_class];
 }
 
-/* Adds events [from, to) that count on this kind, with no place yet. Fails if they are too many. */
+/* Adds events [from, to) that count on this class, with no place yet. Fails if they are too many. */
 static bool invite(struct table *table, struct bpmu_context *ctx, unsigned int from,
-		   unsigned int to, int kind)
+		   unsigned int to, int cpu_class)
 {
 	for (; from < to; from++) {
-		const struct bpmu_need *need = need_of(ctx, from, kind);
+		const struct bpmu_hw_event *hw = hw_event_of(ctx, from, cpu_class);
 
-		if (!need->counters)
+		if (!hw->counters)
 			continue;
 		if (table->nr == BPMU_MAX_LIVE)
 			return false;
 		table->guests[table->nr].ctx = ctx;
 		table->guests[table->nr].event = from;
-		table->seats[table->nr++] = (struct bpmu_seat){ need, need->counters, nowhere };
+		table->assignments[table->nr++] = (struct bpmu_assignment){ hw, hw->counters,
+									    nowhere };
 	}
 	return true;
 }
 
-static struct bpmu_count *count_at(struct table *table, unsigned int seat)
+static struct bpmu_count *count_at(struct table *table, unsigned int assignment)
 {
-	return &table->guests[seat].ctx->counts[table->guests[seat].event];
+	return &table->guests[assignment].ctx->counts[table->guests[assignment].event];
 }
 
-static void seat_at_home(struct table *table, struct bpmu_context *ctx, int kind)
+static void seat_at_home(struct table *table, struct bpmu_context *ctx, int cpu_class)
 {
 	unsigned int i = table->nr;
 
-	invite(table, ctx, 0, ctx->nr, kind);
+	invite(table, ctx, 0, ctx->nr, cpu_class);
 	for (; i < table->nr; i++)
-		table->seats[i].place = count_at(table, i)->home[kind];
+		table->assignments[i].place = count_at(table, i)->home[cpu_class];
 }
 
-static struct table *seat_residents(struct bpmu_target *t, int kind)
+static struct table *seat_residents(struct bpmu_target *t, int cpu_class)
 {
 	struct table *table = this_cpu_ptr(&tables);
 	struct bpmu_context *ctx;
@@ -68,7 +70,7 @@ static struct table *seat_residents(struct bpmu_target *t, int kind)
 	if (t)
 		bpmu_for_each_context(ctx, t)
 			if (!bpmu_multiplexed(ctx->set))
-				seat_at_home(table, ctx, kind);
+				seat_at_home(table, ctx, cpu_class);
 	return table;
 }
 
@@ -79,7 +81,7 @@ static int explain(struct table *table, const struct bpmu_fault *fault,
 	unsigned int i;
 
 	for (i = 0; i < table->nr; i++)
-		if (fault->seats & BIT(i) && table->guests[i].ctx == ctx)
+		if (fault->events & BIT(i) && table->guests[i].ctx == ctx)
 			bpmu_blame(why, table->guests[i].event);
 	if (fault->reason == BAREPMU_REASON_NEEDS_PMU_ALONE ||
 	    fault->reason == BAREPMU_REASON_TAKEN_ALONE)
@@ -87,55 +89,57 @@ static int explain(struct table *table, const struct bpmu_fault *fault,
 	return bpmu_refuse(why, fault->reason, value);
 }
 
-/* The counters that can serve an event on every kind that counts it. */
+/* The counters that can serve an event on every class that counts it. */
 static u64 counters_everywhere(const struct bpmu_context *ctx, unsigned int event)
 {
 	u64 counters = ~0ULL;
-	int kind;
+	int cpu_class;
 
-	for (kind = 0; kind < bpmu_model.nr_kinds; kind++)
-		counters &= need_of(ctx, event, kind)->counters ?: ~0ULL;
+	for (cpu_class = 0; cpu_class < bpmu_model.nr_classes; cpu_class++)
+		counters &= hw_event_of(ctx, event, cpu_class)->counters ?: ~0ULL;
 	return counters;
 }
 
-static void keep_earlier_home(struct table *table, unsigned int seat, int kind)
+static void keep_earlier_home(struct table *table, unsigned int assignment, int cpu_class)
 {
-	struct bpmu_count *count = count_at(table, seat);
+	struct bpmu_count *count = count_at(table, assignment);
 
-	table->seats[seat].counters &= counters_everywhere(table->guests[seat].ctx,
-							   table->guests[seat].event);
-	while (kind--)
-		if (count->home[kind].counter != BAREPMU_NO_COUNTER)
-			table->seats[seat].counters &= BIT_ULL(count->home[kind].counter);
+	table->assignments[assignment].counters &=
+		counters_everywhere(table->guests[assignment].ctx, table->guests[assignment].event);
+	while (cpu_class--)
+		if (count->home[cpu_class].counter != BAREPMU_NO_COUNTER)
+			table->assignments[assignment].counters &=
+				BIT_ULL(count->home[cpu_class].counter);
 }
 
-/* Adds events [from, to) to the table and records their homes on this kind. */
+/* Adds events [from, to) to the table and records their homes on this class. */
 static int settle(struct table *table, struct bpmu_context *ctx, unsigned int from, unsigned int to,
-		  int kind, bool uniform, struct barepmu_refusal *why)
+		  int cpu_class, bool uniform, struct barepmu_refusal *why)
 {
 	unsigned int first = table->nr, i;
 	struct bpmu_fault fault = {};
 
-	if (!invite(table, ctx, from, to, kind)) {
+	if (!invite(table, ctx, from, to, cpu_class)) {
 		for (i = from; i < to; i++)
-			if (need_of(ctx, i, kind)->counters)
+			if (hw_event_of(ctx, i, cpu_class)->counters)
 				bpmu_blame(why, i);
-		return bpmu_refuse(why, BAREPMU_REASON_NO_COUNTER, bpmu_model.kinds[kind].counters);
+		return bpmu_refuse(why, BAREPMU_REASON_NO_COUNTER,
+				   bpmu_model.classes[cpu_class].counters);
 	}
 	for (i = first; uniform && i < table->nr; i++)
-		keep_earlier_home(table, i, kind);
-	if (table->nr > first && !bpmu_assign(table->seats, table->nr, &fault))
+		keep_earlier_home(table, i, cpu_class);
+	if (table->nr > first && !bpmu_assign(table->assignments, table->nr, &fault))
 		return explain(table, &fault, ctx, why);
 
 	for (i = from; i < to; i++)
-		ctx->counts[i].home[kind] = nowhere;
+		ctx->counts[i].home[cpu_class] = nowhere;
 	for (i = first; i < table->nr; i++)
-		count_at(table, i)->home[kind] = table->seats[i].place;
+		count_at(table, i)->home[cpu_class] = table->assignments[i].place;
 	return 0;
 }
 
 /* Each group must be able to run beside the residents, who are in the table. */
-static int settle_groups(struct table *table, struct bpmu_context *ctx, int kind,
+static int settle_groups(struct table *table, struct bpmu_context *ctx, int cpu_class,
 			 struct barepmu_refusal *why)
 {
 	const struct bpmu_set *set = ctx->set;
@@ -143,8 +147,8 @@ static int settle_groups(struct table *table, struct bpmu_context *ctx, int kind
 	int err = 0;
 
 	for (group = 0; !err && group < set->nr_groups; group++) {
-		err = settle(table, ctx, set->groups[group], set->groups[group + 1], kind, false,
-			     why);
+		err = settle(table, ctx, set->groups[group], set->groups[group + 1], cpu_class,
+			     false, why);
 		table->nr = residents;
 	}
 	return err;
@@ -152,10 +156,10 @@ static int settle_groups(struct table *table, struct bpmu_context *ctx, int kind
 
 static int place_turns(struct bpmu_target *t, struct bpmu_context *ctx, struct barepmu_refusal *why)
 {
-	int kind, err = 0;
+	int cpu_class, err = 0;
 
-	for (kind = 0; !err && kind < bpmu_model.nr_kinds; kind++)
-		err = settle_groups(seat_residents(t, kind), ctx, kind, why);
+	for (cpu_class = 0; !err && cpu_class < bpmu_model.nr_classes; cpu_class++)
+		err = settle_groups(seat_residents(t, cpu_class), ctx, cpu_class, why);
 	return err;
 }
 
@@ -163,16 +167,16 @@ static int place_for_life(struct bpmu_target *t, struct bpmu_context *ctx, bool 
 			  struct barepmu_refusal *why)
 {
 	struct bpmu_context *other;
-	int kind, err = 0;
+	int cpu_class, err = 0;
 
-	for (kind = 0; !err && kind < bpmu_model.nr_kinds; kind++) {
-		struct table *table = seat_residents(t, kind);
+	for (cpu_class = 0; !err && cpu_class < bpmu_model.nr_classes; cpu_class++) {
+		struct table *table = seat_residents(t, cpu_class);
 
-		err = settle(table, ctx, 0, ctx->nr, kind, uniform, why);
+		err = settle(table, ctx, 0, ctx->nr, cpu_class, uniform, why);
 		if (t)
 			bpmu_for_each_context(other, t)
 				if (!err && bpmu_multiplexed(other->set))
-					err = settle_groups(table, other, kind, why);
+					err = settle_groups(table, other, cpu_class, why);
 	}
 	return err;
 }
@@ -183,8 +187,8 @@ static int place(struct bpmu_target *t, struct bpmu_context *ctx, struct barepmu
 
 	if (bpmu_multiplexed(ctx->set))
 		return place_turns(t, ctx, why);
-	/* One counter on all kinds, if possible, keeps bare rdpmc usable. */
-	if (bpmu_model.nr_kinds > 1 && !place_for_life(t, ctx, true, &ignored))
+	/* One counter on all classes, if possible, keeps bare rdpmc usable. */
+	if (bpmu_model.nr_classes > 1 && !place_for_life(t, ctx, true, &ignored))
 		return 0;
 	return place_for_life(t, ctx, false, why);
 }
@@ -219,7 +223,7 @@ int bpmu_place(struct bpmu_target *t, struct bpmu_context *ctx, struct barepmu_r
 void bpmu_describe_placement(const struct bpmu_set *set, unsigned int event,
 			     struct barepmu_placement *out)
 {
-	int kind = set->hardware ? bpmu_model.nr_kinds : 0;
+	int cpu_class = set->hardware ? bpmu_model.nr_classes : 0;
 	const struct bpmu_context *ctx = set->model;
 
 	/* Homes never change in an unmultiplexed context. */
@@ -228,24 +232,25 @@ void bpmu_describe_placement(const struct bpmu_set *set, unsigned int event,
 	memset(out, 0, sizeof(*out));
 	memset(out->counter, BAREPMU_NO_COUNTER, sizeof(out->counter));
 	/* Of two siblings, the first speaks for the core. */
-	while (kind--) {
-		unsigned int type = bpmu_model.kinds[kind].core_type;
+	while (cpu_class--) {
+		unsigned int type = bpmu_model.classes[cpu_class].core_type;
 
-		out->allowed[type] |= need_of(ctx, event, kind)->counters;
-		if (ctx->counts[event].home[kind].counter != BAREPMU_NO_COUNTER)
-			out->counter[type] = ctx->counts[event].home[kind].counter;
+		out->allowed[type] |= hw_event_of(ctx, event, cpu_class)->counters;
+		if (ctx->counts[event].home[cpu_class].counter != BAREPMU_NO_COUNTER)
+			out->counter[type] = ctx->counts[event].home[cpu_class].counter;
 	}
 }
 
 unsigned int bpmu_bare_width(const struct bpmu_context *ctx, unsigned int event)
 {
 	const struct bpmu_place *home = ctx->counts[event].home;
-	int kind;
+	int cpu_class;
 
 	if (bpmu_multiplexed(ctx->set) || ctx->set->events[event].source != BPMU_COUNTER)
 		return 0;
-	for (kind = 0; kind < bpmu_model.nr_kinds; kind++)
-		if (home[kind].counter == BAREPMU_NO_COUNTER || home[kind].counter != home->counter)
+	for (cpu_class = 0; cpu_class < bpmu_model.nr_classes; cpu_class++)
+		if (home[cpu_class].counter == BAREPMU_NO_COUNTER ||
+		    home[cpu_class].counter != home->counter)
 			return 0;
 	return hweight64(bpmu_scale.bare_mask);
 }
@@ -264,7 +269,7 @@ static void set_source(struct bpmu_count *count, enum bpmu_source source)
 	count->state = slot_states[source];
 }
 
-/* Events [from, to) that need no counter run or wait. Those that do wait until they are seated. */
+/* Events [from, to) that need no counter run or wait. Those that do wait until they are evented. */
 static void set_sources(struct bpmu_context *ctx, unsigned int from, unsigned int to, bool run)
 {
 	for (; from < to; from++) {
@@ -279,7 +284,7 @@ static bool may_count(const struct bpmu_context *ctx, const struct bpmu_cpu *cpu
 {
 	const struct bpmu_set *set = ctx->set;
 
-	if (cpu->kind < 0 || ctx->status & BAREPMU_STATUS_GUEST)
+	if (cpu->cpu_class < 0 || ctx->status & BAREPMU_STATUS_GUEST)
 		return false;
 	/* Pairs with the release in confine(). */
 	return !smp_load_acquire(&set->confined) || cpumask_test_cpu(cpu->id, set->cpus);
@@ -292,35 +297,35 @@ static bool takes_turns(const struct bpmu_context *ctx, const struct bpmu_cpu *c
 }
 
 static bool join(struct table *table, unsigned int residents, struct bpmu_context *ctx,
-		 unsigned int from, unsigned int to, int kind)
+		 unsigned int from, unsigned int to, int cpu_class)
 {
 	struct bpmu_place before[BPMU_MAX_LIVE];
 	unsigned int nr = table->nr, i;
 	struct bpmu_fault fault;
 
-	if (!invite(table, ctx, from, to, kind)) {
+	if (!invite(table, ctx, from, to, cpu_class)) {
 		table->nr = nr;
 		return false;
 	}
 	if (table->nr == nr)
 		return true;
 	for (i = residents; i < nr; i++) {
-		before[i] = table->seats[i].place;
-		table->seats[i].place = nowhere;
+		before[i] = table->assignments[i].place;
+		table->assignments[i].place = nowhere;
 	}
-	if (bpmu_assign(table->seats, table->nr, &fault))
+	if (bpmu_assign(table->assignments, table->nr, &fault))
 		return true;
 	for (i = residents; i < nr; i++)
-		table->seats[i].place = before[i];
+		table->assignments[i].place = before[i];
 	table->nr = nr;
 	return false;
 }
 
 static bool needs_counters(const struct bpmu_context *ctx, unsigned int from, unsigned int to,
-			   int kind)
+			   int cpu_class)
 {
 	for (; from < to; from++)
-		if (need_of(ctx, from, kind)->counters)
+		if (hw_event_of(ctx, from, cpu_class)->counters)
 			return true;
 	return false;
 }
@@ -346,9 +351,9 @@ static void take_turns(struct bpmu_target *t, struct bpmu_cpu *cpu, struct table
 				from = ctx->set->groups[group];
 				to = ctx->set->groups[group + 1];
 				if (t->rotating) {
-					run = !needs_counters(ctx, from, to, cpu->kind);
+					run = !needs_counters(ctx, from, to, cpu->cpu_class);
 				} else {
-					run = join(table, residents, ctx, from, to, cpu->kind);
+					run = join(table, residents, ctx, from, to, cpu->cpu_class);
 					t->rotating = !run;
 					t->next_turn = number;
 				}
@@ -365,19 +370,19 @@ static void take_seats(struct bpmu_target *t, struct table *table)
 	for (i = 0; i < table->nr; i++) {
 		struct bpmu_context *ctx = table->guests[i].ctx;
 		struct bpmu_count *count = count_at(table, i);
-		u64 bit = BIT_ULL(table->seats[i].place.counter);
+		u64 bit = BIT_ULL(table->assignments[i].place.counter);
 
 		set_source(count, ctx->set->events[table->guests[i].event].source);
-		count->place = table->seats[i].place;
+		count->place = table->assignments[i].place;
 		count->selector = bpmu_selector(count->place.counter);
 		/* The owner may move to any core type between reading an index and using it. */
 		if (!(bit & bpmu_scale.common))
 			count->state = BAREPMU_SLOT_ASK;
 		ctx->counters |= bit;
-		t->counters |= bpmu_footprint(table->seats[i].need, count->place.counter);
+		t->counters |= bpmu_footprint(table->assignments[i].hw, count->place.counter);
 		if (count->source == BPMU_SAMPLER)
 			t->samplers |= bit;
-		if (table->seats[i].need->flags & BPMU_NEED_PEBS)
+		if (table->assignments[i].hw->flags & BPMU_NEED_PEBS)
 			t->pebs = true;
 	}
 }
@@ -416,7 +421,7 @@ void bpmu_arrange(struct bpmu_target *t, struct bpmu_cpu *cpu)
 		ctx->moved = true;
 		set_sources(ctx, 0, ctx->nr, true);
 		if (set->hardware && !bpmu_multiplexed(set) && may_count(ctx, cpu))
-			seat_at_home(table, ctx, cpu->kind);
+			seat_at_home(table, ctx, cpu->cpu_class);
 	}
 	take_turns(t, cpu, table);
 	take_seats(t, table);
@@ -427,18 +432,20 @@ void bpmu_arrange(struct bpmu_target *t, struct bpmu_cpu *cpu)
 		t->tick = list_empty(&t->contexts) ? BPMU_NO_TICK : BPMU_SLOW_TICK;
 }
 
-unsigned int bpmu_current_seats(struct bpmu_target *t, int kind, struct bpmu_seat *seats)
+unsigned int bpmu_current_assignments(struct bpmu_target *t, int cpu_class,
+				      struct bpmu_assignment *assignments)
 {
 	struct bpmu_context *ctx;
 	unsigned int nr = 0, i;
 
 	bpmu_for_each_context(ctx, t) {
 		for (i = 0; i < ctx->nr; i++) {
-			const struct bpmu_need *need = need_of(ctx, i, kind);
+			const struct bpmu_hw_event *hw = hw_event_of(ctx, i, cpu_class);
 
 			if (bpmu_on_counter(ctx->counts[i].source))
-				seats[nr++] = (struct bpmu_seat){ need, need->counters,
-								  ctx->counts[i].place };
+				assignments[nr++] = (struct bpmu_assignment){
+					hw, hw->counters, ctx->counts[i].place
+				};
 		}
 	}
 	return nr;

@@ -212,20 +212,20 @@ static int encode(struct bpmu_set *set, struct bpmu_event *event, struct barepmu
 	const struct barepmu_event *request = &event->request;
 	struct bpmu_fault fault = {};
 	bool counted = false;
-	unsigned int kind;
+	unsigned int cpu_class;
 
 	event->needs = 0;
 	event->min_period = BPMU_MIN_PERIOD;
-	for (kind = 0; kind < bpmu_model.nr_kinds; kind++) {
-		struct bpmu_need *need = &event->need[kind];
+	for (cpu_class = 0; cpu_class < bpmu_model.nr_classes; cpu_class++) {
+		struct bpmu_hw_event *hw = &event->hw[cpu_class];
 
-		if (!bpmu_encode(&bpmu_model, kind, request, set->split, need, &fault))
+		if (!bpmu_encode(&bpmu_model, cpu_class, request, set->split, hw, &fault))
 			return bpmu_refuse(why, fault.reason, fault.value);
-		if (!need->counters)
+		if (!hw->counters)
 			continue;
 		counted = true;
-		event->needs |= need->flags;
-		event->min_period = max(event->min_period, need->min_period);
+		event->needs |= hw->flags;
+		event->min_period = max(event->min_period, hw->min_period);
 	}
 	if (!counted)
 		return bpmu_refuse(why, BAREPMU_REASON_UNSUPPORTED_EVENT, 0);

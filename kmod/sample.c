@@ -179,7 +179,7 @@ static unsigned int next_sampler(const struct bpmu_context *ctx, unsigned int i)
 
 static bool uses_pebs(const struct bpmu_cpu *cpu, const struct bpmu_context *ctx, unsigned int i)
 {
-	return ctx->set->events[i].need[cpu->kind].flags & BPMU_NEED_PEBS;
+	return ctx->set->events[i].hw[cpu->cpu_class].flags & BPMU_NEED_PEBS;
 }
 
 /* @regs is NULL outside the interrupt. */

@@ -105,18 +105,19 @@ static __always_inline void save(struct bpmu_cpu *cpu, struct bpmu_target *t, bo
 
 static noinline void program(struct bpmu_cpu *cpu, struct bpmu_target *t)
 {
-	struct bpmu_seat seats[BPMU_MAX_LIVE];
+	struct bpmu_assignment assignments[BPMU_MAX_LIVE];
 	bool distrust = bpmu_unguarded || cpu->tampered;
 	u64 others;
 
-	if (cpu->kind < 0)
+	if (cpu->cpu_class < 0)
 		return;
 	if (!cpu->acquired)
 		bpmu_cpu_acquire(cpu);
-	bpmu_ops.program(seats, bpmu_current_seats(t, cpu->kind, seats), distrust);
+	bpmu_ops.program(assignments, bpmu_current_assignments(t, cpu->cpu_class, assignments),
+			 distrust);
 	cpu->tampered = false;
 	if (distrust)
-		cpu->dirty = bpmu_model.kinds[cpu->kind].counters;
+		cpu->dirty = bpmu_model.classes[cpu->cpu_class].counters;
 	if (!bpmu_unguarded)
 		cpu->layout = t->layout;
 
@@ -265,7 +266,7 @@ void bpmu_switch_in(struct bpmu_target *t)
 
 	if (unlikely(t->last_cpu != cpu->id))
 		migrate(cpu, t);
-	/* The CPU has been away, and may have lost its kind. */
+	/* The CPU has been away, and may have lost its class. */
 	if (unlikely(!cpu->layout))
 		t->stale |= t->hardware;
 	if (t != &cpu->self) {

@@ -2,7 +2,7 @@
 # The module. Nothing here loads it.
 
 module_sources := Kbuild VERSION uapi/linux/barepmu.h \
-		  $(wildcard kmod/*.[ch] kmod/pmu/*.[ch] kmod/probes/*.c rules/*.[ch])
+		  $(wildcard kmod/*.[ch] kmod/*/*.[ch] rules/*.[ch])
 lab_kernels := 6.1 6.12 6.12-rt 7 debug
 
 ifeq ($(KDIR)$(KERNEL),)
@@ -33,7 +33,7 @@ endif
 
 # kbuild takes a second to find that it has nothing to do, which every lab run would pay.
 $(lab_kernels:%=build/kmod/%/barepmu.ko): build/kmod/%/barepmu.ko: \
-		$(module_sources) kmod kmod/pmu kmod/probes rules \
+		$(module_sources) kmod $(wildcard kmod/*/) rules \
 		$$(shell tools/lab/kernel --path $$*)/release
 	@$(link_sources)
 	+@tools/lab/kbuild $* $(abspath $(@D)) $(kbuild_args)

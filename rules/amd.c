@@ -32,21 +32,22 @@ void bpmu_amd_typical_id(struct bpmu_cpu_id *id)
 
 void bpmu_amd_describe(const struct bpmu_cpu_id *id, struct bpmu_model *model)
 {
-	struct bpmu_kind *kind = &model->kinds[0];
+	struct bpmu_cpu_class *cpu_class = &model->classes[0];
 
 	model->family = BAREPMU_FAMILY_AMD;
-	model->nr_kinds = 1;
+	model->nr_classes = 1;
 	if (id->version >= 2)
 		model->features |= BAREPMU_FEATURE_GLOBAL_CONTROL;
 	if (id->ibs)
 		model->features |= BAREPMU_FEATURE_IBS;
 
-	kind->counters = id->cores[0].counters;
-	kind->select_bits = SELECT_CODE | SELECT_FILTERS;
+	cpu_class->counters = id->cores[0].counters;
+	cpu_class->select_bits = SELECT_CODE | SELECT_FILTERS;
 	if (id->family >= FAMILY_BARCELONA)
-		kind->select_bits |= AMD_SELECT_EVENT_HIGH | AMD_SELECT_GUEST | AMD_SELECT_HOST;
+		cpu_class->select_bits |= AMD_SELECT_EVENT_HIGH | AMD_SELECT_GUEST |
+					  AMD_SELECT_HOST;
 	if (id->family == FAMILY_BULLDOZER)
-		kind->scarce = BIT(0) | BIT(3);
+		cpu_class->scarce = BIT(0) | BIT(3);
 }
 
 /* Each unit of a family 15h core is wired to some of the counters, and some events to fewer. */
@@ -93,13 +94,13 @@ static u64 bulldozer_counters(unsigned int event, unsigned int umask)
 	}
 }
 
-bool bpmu_amd_encode(const struct bpmu_request *request, struct bpmu_need *need,
+bool bpmu_amd_encode(const struct bpmu_request *request, struct bpmu_hw_event *hw,
 		     struct bpmu_fault *fault)
 {
 	const struct barepmu_code *code = request->code;
 	unsigned int family = request->model->cpu_family;
 	unsigned int event = (code->config & SELECT_EVENT) | ((code->config >> 24) & 0xf00);
-	u64 reserved = code->config & ~request->kind->select_bits;
+	u64 reserved = code->config & ~request->cpu_class->select_bits;
 
 	if (!reserved)
 		reserved = code->extra[0] | code->extra[1] | code->extra[2];
@@ -108,27 +109,27 @@ bool bpmu_amd_encode(const struct bpmu_request *request, struct bpmu_need *need,
 	if (bpmu_samples_precisely(request->event))
 		return bpmu_reject(fault, BAREPMU_REASON_NO_PRECISE, 0);
 
-	need->select = code->config | bpmu_select_modes(request->event);
+	hw->select = code->config | bpmu_select_modes(request->event);
 	/* Both bits mean what neither does, and neither does not depend on SVM being on. */
-	if ((need->select & AMD_SELECT_GUEST) && (need->select & AMD_SELECT_HOST))
-		need->select &= ~(AMD_SELECT_GUEST | AMD_SELECT_HOST);
+	if ((hw->select & AMD_SELECT_GUEST) && (hw->select & AMD_SELECT_HOST))
+		hw->select &= ~(AMD_SELECT_GUEST | AMD_SELECT_HOST);
 
 	if (family >= FAMILY_ZEN) {
 		if (event == EVENT_MERGE)
-			need->counters = 0;
+			hw->counters = 0;
 		if (event == EVENT_FLOPS) {
-			need->counters &= EVEN_COUNTERS & (need->counters >> 1);
-			need->traits |= BPMU_TRAIT_PAIR;
+			hw->counters &= EVEN_COUNTERS & (hw->counters >> 1);
+			hw->traits |= BPMU_TRAIT_PAIR;
 		}
 	} else if (family == FAMILY_BULLDOZER) {
-		need->counters &= bulldozer_counters(event, (code->config & SELECT_UMASK) >> 8);
+		hw->counters &= bulldozer_counters(event, (code->config & SELECT_UMASK) >> 8);
 	} else if ((event & 0xff) >= FIRST_NORTHBRIDGE_EVENT) {
 		/* From family 15h on, the northbridge has counters of its own. */
 		if (family == FAMILY_JAGUAR)
-			need->counters = 0;
+			hw->counters = 0;
 		if (request->event->period)
 			return bpmu_reject(fault, BAREPMU_REASON_NO_SAMPLING, 0);
-		need->flags |= BPMU_NEED_NODE | BPMU_NEED_PRIVILEGE;
+		hw->flags |= BPMU_NEED_NODE | BPMU_NEED_PRIVILEGE;
 	}
 	return true;
 }

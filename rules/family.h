@@ -81,30 +81,30 @@ static inline bool bpmu_samples_precisely(const struct barepmu_event *event)
 	return event->period && (event->flags & BAREPMU_EVENT_PRECISE);
 }
 
-/* One event on one kind. */
+/* One event on one class. */
 struct bpmu_request {
 	const struct bpmu_model *model;
-	const struct bpmu_kind *kind;
+	const struct bpmu_cpu_class *cpu_class;
 	const struct barepmu_event *event;
 	const struct barepmu_code *code;
 };
 
 /*
- * An encoder finds its need zeroed, but for the kind's counters and the usual least period. It
+ * An encoder finds its result zeroed, but for the class's counters and the usual least period. It
  * narrows the counters, to none if need be.
  */
 void bpmu_intel_typical_id(struct bpmu_cpu_id *id);
 void bpmu_intel_describe(const struct bpmu_cpu_id *id, struct bpmu_model *model);
-bool bpmu_intel_encode(const struct bpmu_request *request, struct bpmu_need *need,
+bool bpmu_intel_encode(const struct bpmu_request *request, struct bpmu_hw_event *hw,
 		       struct bpmu_fault *fault);
 
 void bpmu_amd_typical_id(struct bpmu_cpu_id *id);
 void bpmu_amd_describe(const struct bpmu_cpu_id *id, struct bpmu_model *model);
-bool bpmu_amd_encode(const struct bpmu_request *request, struct bpmu_need *need,
+bool bpmu_amd_encode(const struct bpmu_request *request, struct bpmu_hw_event *hw,
 		     struct bpmu_fault *fault);
 
 void bpmu_p4_describe(const struct bpmu_cpu_id *id, struct bpmu_model *model);
-bool bpmu_p4_encode(const struct bpmu_request *request, struct bpmu_need *need,
+bool bpmu_p4_encode(const struct bpmu_request *request, struct bpmu_hw_event *hw,
 		    struct bpmu_fault *fault);
 bool bpmu_p4_has_unit(const struct bpmu_model *model, unsigned int unit);
 /* The counters that an overflow of @counter can start. */

@@ -92,7 +92,8 @@ static const struct bpmu_intel_rule *follow(const struct bpmu_intel_rule *rule)
 	return rule->last ? rule : rule->then;
 }
 
-static void describe_kind(const struct bpmu_cpu_id *id, unsigned int type, struct bpmu_kind *kind)
+static void describe_class(const struct bpmu_cpu_id *id, unsigned int type,
+			   struct bpmu_cpu_class *cpu_class)
 {
 	const struct bpmu_intel_core *table = bpmu_intel_core(id, type);
 	const struct bpmu_intel_extra *extra;
@@ -100,30 +101,30 @@ static void describe_kind(const struct bpmu_cpu_id *id, unsigned int type, struc
 
 	if (!table)
 		table = &bpmu_intel_architectural;
-	kind->intel = table;
-	kind->core_type = (u8)type;
+	cpu_class->intel = table;
+	cpu_class->core_type = (u8)type;
 
-	kind->counters = id->cores[type].counters & USABLE_COUNTERS;
-	if ((table->quirks & QUIRK_HIDDEN_COUNTERS) && kind->counters == SMALL_CORE_COUNTERS &&
+	cpu_class->counters = id->cores[type].counters & USABLE_COUNTERS;
+	if ((table->quirks & QUIRK_HIDDEN_COUNTERS) && cpu_class->counters == SMALL_CORE_COUNTERS &&
 	    id->cores[BAREPMU_CORE_EFFICIENT].counters)
-		kind->counters |= HIDDEN_COUNTERS;
+		cpu_class->counters |= HIDDEN_COUNTERS;
 	if (id->version < 2)
-		kind->counters &= BPMU_GENERAL_COUNTERS;
+		cpu_class->counters &= BPMU_GENERAL_COUNTERS;
 	/* It could be had by making every transaction abort, which would change what is measured. */
 	if (id->tsx_counter)
-		kind->counters &= ~TSX_COUNTER;
+		cpu_class->counters &= ~TSX_COUNTER;
 
-	kind->select_bits = SELECT_CODE | SELECT_FILTERS | id->cores[type].select_bits;
+	cpu_class->select_bits = SELECT_CODE | SELECT_FILTERS | id->cores[type].select_bits;
 	if (id->version >= 3 && !id->no_any_thread)
-		kind->select_bits |= SELECT_ANY_THREAD;
+		cpu_class->select_bits |= SELECT_ANY_THREAD;
 	if (id->tsx && type == BAREPMU_CORE_MAIN)
-		kind->select_bits |= INTEL_SELECT_IN_TX | INTEL_SELECT_CHECKPOINTED;
+		cpu_class->select_bits |= INTEL_SELECT_IN_TX | INTEL_SELECT_CHECKPOINTED;
 
 	for (rule = follow(table->rules); rule; rule = follow(rule + 1))
 		if (hweight16(rule->counters) <= 2)
-			kind->scarce |= rule->counters;
-	for (extra = table->extras; extra->bank; extra++)
-		kind->banks |= BIT(extra->bank);
+			cpu_class->scarce |= rule->counters;
+	for (extra = table->extras; extra->extra_reg; extra++)
+		cpu_class->extra_regs |= BIT(extra->extra_reg);
 }
 
 void bpmu_intel_describe(const struct bpmu_cpu_id *id, struct bpmu_model *model)
@@ -141,17 +142,17 @@ void bpmu_intel_describe(const struct bpmu_cpu_id *id, struct bpmu_model *model)
 
 	for (type = 0; type < BAREPMU_MAX_CORE_TYPES; type++)
 		if (id->cores[type].counters)
-			describe_kind(id, type, &model->kinds[model->nr_kinds++]);
+			describe_class(id, type, &model->classes[model->nr_classes++]);
 
-	quirks = model->kinds[0].intel->quirks;
+	quirks = model->classes[0].intel->quirks;
 	model->siblings_interfere = quirks & (QUIRK_NEHALEM | QUIRK_CORRUPTS);
 	model->flush_selects = (quirks & QUIRK_NEHALEM) && id->version >= 2 &&
-			       (model->kinds[0].counters & 0xf) == 0xf;
-	model->shared_banks = id->smt && (quirks & QUIRK_NEHALEM);
-	if (id->smt && (quirks & QUIRK_CORRUPTS) && model->nr_kinds == 1) {
-		model->kinds[1] = model->kinds[0];
-		model->kinds[1].thread = 1;
-		model->nr_kinds = 2;
+			       (model->classes[0].counters & 0xf) == 0xf;
+	model->shared_extra_regs = id->smt && (quirks & QUIRK_NEHALEM);
+	if (id->smt && (quirks & QUIRK_CORRUPTS) && model->nr_classes == 1) {
+		model->classes[1] = model->classes[0];
+		model->classes[1].thread = 1;
+		model->nr_classes = 2;
 	}
 }
 
@@ -179,56 +180,57 @@ static u64 fixed_twin(u64 config)
 	}
 }
 
-static bool choose_counters(const struct bpmu_request *request, u32 *flags, struct bpmu_need *need,
-			    struct bpmu_fault *fault)
+static bool choose_counters(const struct bpmu_request *request, u32 *flags,
+			    struct bpmu_hw_event *hw, struct bpmu_fault *fault)
 {
 	u64 config = request->code->config, filters = config & ~(SELECT_CODE | SELECT_ANY_THREAD);
-	const struct bpmu_intel_rule *rule = find_rule(request->kind->intel->rules, config);
+	const struct bpmu_intel_rule *rule = find_rule(request->cpu_class->intel->rules, config);
 	unsigned int fixed = (config & SELECT_UMASK) >> 8;
 
 	*flags = rule ? rule->flags : 0;
 	if (*flags & RULE_FIXED_0) {
 		fixed = 1;
 	} else if (config & SELECT_EVENT) {
-		need->counters &= (rule ? rule->counters : BPMU_GENERAL_COUNTERS) |
-				  fixed_twin(config);
+		hw->counters &= (rule ? rule->counters : BPMU_GENERAL_COUNTERS) |
+				fixed_twin(config);
 		return true;
 	}
 
 	if (filters)
 		return bpmu_reject(fault, BAREPMU_REASON_RESERVED_BITS, filters);
-	need->counters &= fixed >= 1 && fixed <= 32 ? BPMU_FIXED(fixed - 1) : 0;
+	hw->counters &= fixed >= 1 && fixed <= 32 ? BPMU_FIXED(fixed - 1) : 0;
 	return true;
 }
 
-static bool choose_bank(const struct bpmu_request *request, struct bpmu_need *need,
-			struct bpmu_fault *fault)
+static bool choose_extra_reg(const struct bpmu_request *request, struct bpmu_hw_event *hw,
+			     struct bpmu_fault *fault)
 {
 	const struct barepmu_code *code = request->code;
-	const struct bpmu_intel_extra *extra = request->kind->intel->extras;
+	const struct bpmu_intel_extra *extra = request->cpu_class->intel->extras;
 	u64 value = code->extra[0], name = code->config & SELECT_CODE;
-	unsigned int way;
+	unsigned int variant;
 
-	while (extra->bank && (!name || (extra->code[0] != name && extra->code[1] != name)))
+	while (extra->extra_reg && (!name || (extra->code[0] != name && extra->code[1] != name)))
 		extra++;
-	if (!extra->bank)
+	if (!extra->extra_reg)
 		return !value || bpmu_reject(fault, BAREPMU_REASON_RESERVED_BITS, value);
 
-	way = extra->code[1] == name;
-	if (!(request->kind->banks & BIT(extra->bank)))
+	variant = extra->code[1] == name;
+	if (!(request->cpu_class->extra_regs & BIT(extra->extra_reg)))
 		return bpmu_reject(fault, BAREPMU_REASON_UNSUPPORTED_EVENT, 0);
 	if (!value)
 		return bpmu_reject(fault, BAREPMU_REASON_NO_EXTRA, 0);
-	if (value & ~extra->valid[way])
-		return bpmu_reject(fault, BAREPMU_REASON_RESERVED_BITS, value & ~extra->valid[way]);
+	if (value & ~extra->valid[variant])
+		return bpmu_reject(fault, BAREPMU_REASON_RESERVED_BITS,
+				   value & ~extra->valid[variant]);
 
-	need->bank = extra->bank;
-	need->extra = value;
-	need->way = (u8)way;
-	need->ways = (u8)(BIT(way) | (value & ~extra->valid[!way] ? 0 : BIT(!way)));
-	need->flip = extra->code[0] ^ extra->code[1];
-	if (request->model->shared_banks)
-		need->flags |= BPMU_NEED_CORE;
+	hw->extra_reg = extra->extra_reg;
+	hw->extra = value;
+	hw->variant = (u8)variant;
+	hw->variants = (u8)(BIT(variant) | (value & ~extra->valid[!variant] ? 0 : BIT(!variant)));
+	hw->flip = extra->code[0] ^ extra->code[1];
+	if (request->model->shared_extra_regs)
+		hw->flags |= BPMU_NEED_CORE;
 	return true;
 }
 
@@ -243,7 +245,7 @@ static bool is_cycles_alias(u64 config)
 
 static u64 even_counters(const struct bpmu_request *request, u64 counters)
 {
-	const struct bpmu_intel_core *table = request->kind->intel;
+	const struct bpmu_intel_core *table = request->cpu_class->intel;
 
 	if (table->dist == DIST_NONE)
 		return 0;
@@ -254,11 +256,11 @@ static u64 even_counters(const struct bpmu_request *request, u64 counters)
 	return table->dist == DIST_ANY ? counters : counters & BIT_ULL(0);
 }
 
-static bool arm_pebs(const struct bpmu_request *request, struct bpmu_need *need,
+static bool arm_pebs(const struct bpmu_request *request, struct bpmu_hw_event *hw,
 		     struct bpmu_fault *fault)
 {
 	const struct bpmu_model *model = request->model;
-	const struct bpmu_intel_core *table = request->kind->intel;
+	const struct bpmu_intel_core *table = request->cpu_class->intel;
 	u64 config = request->code->config;
 	const struct bpmu_intel_rule *rule = find_rule(table->precise, config);
 
@@ -271,35 +273,35 @@ static bool arm_pebs(const struct bpmu_request *request, struct bpmu_need *need,
 		return bpmu_reject(fault, BAREPMU_REASON_NO_PRECISE, 0);
 
 	if (rule) {
-		need->counters &= rule->counters | ~BPMU_GENERAL_COUNTERS;
-		need->traits |= rule->flags & RULE_TRAITS;
+		hw->counters &= rule->counters | ~BPMU_GENERAL_COUNTERS;
+		hw->traits |= rule->flags & RULE_TRAITS;
 	}
 	if (model->pebs_adaptive)
-		need->select |= INTEL_SELECT_ADAPTIVE;
+		hw->select |= INTEL_SELECT_ADAPTIVE;
 	else if (rule && (!(config & SELECT_FILTERS) || is_cycles_alias(config)))
-		need->counters &= BPMU_GENERAL_COUNTERS;
+		hw->counters &= BPMU_GENERAL_COUNTERS;
 	else
-		need->counters = 0;
+		hw->counters = 0;
 
 	if (request->event->period && (request->event->flags & BAREPMU_EVENT_PRECISE_DIST)) {
-		need->counters = even_counters(request, need->counters);
+		hw->counters = even_counters(request, hw->counters);
 		if (table->quirks & QUIRK_DIST_128)
-			need->min_period = 128;
+			hw->min_period = 128;
 	}
-	if (!need->counters)
+	if (!hw->counters)
 		return bpmu_reject(fault, BAREPMU_REASON_NO_PRECISE, 0);
 
 	/* The interrupt comes from the buffer, once the record is in it. */
-	need->select &= ~SELECT_INTERRUPT;
-	need->flags |= BPMU_NEED_PEBS;
+	hw->select &= ~SELECT_INTERRUPT;
+	hw->flags |= BPMU_NEED_PEBS;
 	return true;
 }
 
-bool bpmu_intel_encode(const struct bpmu_request *request, struct bpmu_need *need,
+bool bpmu_intel_encode(const struct bpmu_request *request, struct bpmu_hw_event *hw,
 		       struct bpmu_fault *fault)
 {
 	const struct barepmu_code *code = request->code;
-	u64 reserved = code->config & ~request->kind->select_bits;
+	u64 reserved = code->config & ~request->cpu_class->select_bits;
 	bool smt = request->model->features & BAREPMU_FEATURE_SMT;
 	u32 flags;
 
@@ -307,34 +309,34 @@ bool bpmu_intel_encode(const struct bpmu_request *request, struct bpmu_need *nee
 		reserved = code->extra[1] | code->extra[2];
 	if (reserved)
 		return bpmu_reject(fault, BAREPMU_REASON_RESERVED_BITS, reserved);
-	if (!choose_counters(request, &flags, need, fault))
+	if (!choose_counters(request, &flags, hw, fault))
 		return false;
 	if (code->config & INTEL_SELECT_CHECKPOINTED) {
 		/* The interrupt would abort the transaction, and that would undo the overflow. */
 		if (request->event->period)
 			return bpmu_reject(fault, BAREPMU_REASON_NO_SAMPLING, 0);
-		need->counters &= CHECKPOINT_COUNTER;
+		hw->counters &= CHECKPOINT_COUNTER;
 	}
-	if (!need->counters)
+	if (!hw->counters)
 		return true;
-	if (!choose_bank(request, need, fault))
+	if (!choose_extra_reg(request, hw, fault))
 		return false;
 
-	need->select = code->config | bpmu_select_modes(request->event);
-	need->traits = flags & RULE_TRAITS;
+	hw->select = code->config | bpmu_select_modes(request->event);
+	hw->traits = flags & RULE_TRAITS;
 	if (flags & RULE_PERIOD_128)
-		need->min_period = 128;
-	else if (request->kind->intel->min_period)
-		need->min_period = request->kind->intel->min_period;
+		hw->min_period = 128;
+	else if (request->cpu_class->intel->min_period)
+		hw->min_period = request->cpu_class->intel->min_period;
 
 	if (code->config & SELECT_ANY_THREAD)
-		need->flags |= BPMU_NEED_PRIVILEGE;
+		hw->flags |= BPMU_NEED_PRIVILEGE;
 	if (smt && (flags & BPMU_TRAIT_PMU_ALONE))
-		need->flags |= BPMU_NEED_CORE;
+		hw->flags |= BPMU_NEED_CORE;
 	if (smt && (flags & RULE_CORRUPTS))
-		need->flags |= BPMU_NEED_SPLIT;
+		hw->flags |= BPMU_NEED_SPLIT;
 
 	if ((flags & RULE_PEBS_ONLY) || bpmu_samples_precisely(request->event))
-		return arm_pebs(request, need, fault);
+		return arm_pebs(request, hw, fault);
 	return true;
 }

@@ -24,9 +24,9 @@ struct bpmu_intel_rule {
 	const struct bpmu_intel_rule *then;
 };
 
-/* The event that uses each way of a bank, and the bits that may be set there. Ends with no bank. */
+/* The event that uses each variant of an extra register, and the bits that may be set there. Ends with no register. */
 struct bpmu_intel_extra {
-	u8 bank;
+	u8 extra_reg;
 	u16 code[2];
 	u64 valid[2];
 };

@@ -27,13 +27,13 @@
 #define END THEN(NULL)
 
 #define OFFCORE(code0, valid0, code1, valid1) \
-	{ BPMU_BANK_OFFCORE, { code0, code1 }, { valid0, valid1 } }
+	{ BPMU_EXTRA_OFFCORE, { code0, code1 }, { valid0, valid1 } }
 #define OFFCORE_B7_BB(valid) OFFCORE(0x01b7, valid, 0x01bb, valid)
 #define OFFCORE_2A_2B(valid) OFFCORE(0x012a, valid, 0x012b, valid)
 #define OFFCORE_ATOM(valid0, valid1) OFFCORE(0x01b7, valid0, 0x02b7, valid1)
-#define LATENCY(code) { BPMU_BANK_LATENCY, { code, 0 }, { 0xffff, 0 } }
-#define FRONTEND(code, valid) { BPMU_BANK_FRONTEND, { code, 0 }, { valid, 0 } }
-#define NO_MORE { BPMU_BANK_NONE, { 0, 0 }, { 0, 0 } }
+#define LATENCY(code) { BPMU_EXTRA_LATENCY, { code, 0 }, { 0xffff, 0 } }
+#define FRONTEND(code, valid) { BPMU_EXTRA_FRONTEND, { code, 0 }, { valid, 0 } }
+#define NO_MORE { BPMU_EXTRA_NONE, { 0, 0 }, { 0, 0 } }
 
 static const struct bpmu_intel_rule no_rules[] = { END };
 static const struct bpmu_intel_extra no_extras[] = { NO_MORE };
@@ -280,7 +280,7 @@ static const struct bpmu_intel_extra gracemont_extras[] = {
 
 static const struct bpmu_intel_extra crestmont_extras[] = {
 	OFFCORE_ATOM(0x800ff3ffffffffff, 0xff3ffffffffff), LATENCY(0x05d0),
-	{ BPMU_BANK_SNOOP, { 0x0127, 0x0227 }, { ~0ULL, ~0ULL } }, NO_MORE
+	{ BPMU_EXTRA_SNOOP, { 0x0127, 0x0227 }, { ~0ULL, ~0ULL } }, NO_MORE
 };
 
 /*

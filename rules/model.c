@@ -55,57 +55,57 @@ void bpmu_describe(const struct bpmu_cpu_id *id, struct bpmu_model *model)
 		bpmu_amd_describe(id, model);
 }
 
-static bool encode_for_kind(const struct bpmu_model *model, const struct bpmu_kind *kind,
-			    const struct barepmu_event *event, struct bpmu_need *need,
-			    struct bpmu_fault *fault)
+static bool encode_for_class(const struct bpmu_model *model, const struct bpmu_cpu_class *cpu_class,
+			     const struct barepmu_event *event, struct bpmu_hw_event *hw,
+			     struct bpmu_fault *fault)
 {
 	const struct bpmu_request request = {
 		.model = model,
-		.kind = kind,
+		.cpu_class = cpu_class,
 		.event = event,
-		.code = &event->code[event->core_types ? kind->core_type : 0],
+		.code = &event->code[event->core_types ? cpu_class->core_type : 0],
 	};
 	bool ok;
 
-	*need = (struct bpmu_need){
-		.counters = kind->counters,
+	*hw = (struct bpmu_hw_event){
+		.counters = cpu_class->counters,
 		.min_period = BPMU_MIN_COUNTER_PERIOD,
-		.scarce = (u32)kind->scarce,
+		.scarce = (u32)cpu_class->scarce,
 	};
 
 	if (model->family == BAREPMU_FAMILY_P4)
-		ok = bpmu_p4_encode(&request, need, fault);
+		ok = bpmu_p4_encode(&request, hw, fault);
 	else if (event->unit)
 		ok = bpmu_reject(fault, BAREPMU_REASON_MALFORMED, 0);
 	else if (event->flags & BAREPMU_EVENT_CASCADE)
 		ok = bpmu_reject(fault, BAREPMU_REASON_BAD_CASCADE, 0);
 	else if (model->family == BAREPMU_FAMILY_INTEL)
-		ok = bpmu_intel_encode(&request, need, fault);
+		ok = bpmu_intel_encode(&request, hw, fault);
 	else
-		ok = bpmu_amd_encode(&request, need, fault);
+		ok = bpmu_amd_encode(&request, hw, fault);
 
 	if (event->counters)
-		need->counters &= event->counters;
+		hw->counters &= event->counters;
 	return ok;
 }
 
-static bool is_meant_for(const struct barepmu_event *event, const struct bpmu_kind *kind)
+static bool is_meant_for(const struct barepmu_event *event, const struct bpmu_cpu_class *cpu_class)
 {
-	return !event->core_types || (event->core_types & BIT(kind->core_type));
+	return !event->core_types || (event->core_types & BIT(cpu_class->core_type));
 }
 
 static bool counts_anywhere(const struct bpmu_model *model, const struct barepmu_event *event,
 			    struct bpmu_fault *fault)
 {
-	struct bpmu_need need;
+	struct bpmu_hw_event hw;
 	unsigned int k;
 
-	for (k = 0; k < model->nr_kinds; k++) {
-		if (!is_meant_for(event, &model->kinds[k]))
+	for (k = 0; k < model->nr_classes; k++) {
+		if (!is_meant_for(event, &model->classes[k]))
 			continue;
-		if (!encode_for_kind(model, &model->kinds[k], event, &need, fault))
+		if (!encode_for_class(model, &model->classes[k], event, &hw, fault))
 			return false;
-		if (need.counters)
+		if (hw.counters)
 			return true;
 	}
 	return bpmu_reject(fault, BAREPMU_REASON_UNSUPPORTED_EVENT, 0);
@@ -113,34 +113,34 @@ static bool counts_anywhere(const struct bpmu_model *model, const struct barepmu
 
 static bool has_halves(const struct bpmu_model *model)
 {
-	return model->family == BAREPMU_FAMILY_INTEL && model->nr_kinds > 1 &&
-	       model->kinds[1].thread;
+	return model->family == BAREPMU_FAMILY_INTEL && model->nr_classes > 1 &&
+	       model->classes[1].thread;
 }
 
-bool bpmu_encode(const struct bpmu_model *model, unsigned int kind,
-		 const struct barepmu_event *event, bool split, struct bpmu_need *need,
+bool bpmu_encode(const struct bpmu_model *model, unsigned int cpu_class,
+		 const struct barepmu_event *event, bool split, struct bpmu_hw_event *hw,
 		 struct bpmu_fault *fault)
 {
-	memset(need, 0, sizeof(*need));
-	if (kind >= model->nr_kinds)
+	memset(hw, 0, sizeof(*hw));
+	if (cpu_class >= model->nr_classes)
 		return bpmu_reject(fault, BAREPMU_REASON_NO_PMU, 0);
 	if (event->core_types >> BAREPMU_MAX_CORE_TYPES)
 		return bpmu_reject(fault, BAREPMU_REASON_MALFORMED, 0);
 	if (!(event->flags & (BAREPMU_EVENT_USER | BAREPMU_EVENT_KERNEL)))
 		return bpmu_reject(fault, BAREPMU_REASON_NO_MODE, 0);
 
-	if (is_meant_for(event, &model->kinds[kind]) &&
-	    !encode_for_kind(model, &model->kinds[kind], event, need, fault))
+	if (is_meant_for(event, &model->classes[cpu_class]) &&
+	    !encode_for_class(model, &model->classes[cpu_class], event, hw, fault))
 		return false;
-	if (!need->counters) {
-		memset(need, 0, sizeof(*need));
+	if (!hw->counters) {
+		memset(hw, 0, sizeof(*hw));
 		return counts_anywhere(model, event, fault);
 	}
 
 	if (split && has_halves(model)) {
-		need->counters &= ~BPMU_GENERAL_COUNTERS |
-				  HALF_COUNTERS << (HALF_SHIFT * model->kinds[kind].thread);
-		if (!need->counters)
+		hw->counters &= ~BPMU_GENERAL_COUNTERS |
+				HALF_COUNTERS << (HALF_SHIFT * model->classes[cpu_class].thread);
+		if (!hw->counters)
 			return bpmu_reject(fault, BAREPMU_REASON_SIBLING, 0);
 	}
 	return true;

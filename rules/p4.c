@@ -73,18 +73,18 @@ void bpmu_p4_describe(const struct bpmu_cpu_id *id, struct bpmu_model *model)
 	unsigned int thread;
 
 	model->family = BAREPMU_FAMILY_P4;
-	model->nr_kinds = id->smt ? 2 : 1;
+	model->nr_classes = id->smt ? 2 : 1;
 	model->siblings_interfere = true;
-	model->shared_banks = id->smt;
-	for (thread = 0; thread < model->nr_kinds; thread++) {
-		struct bpmu_kind *kind = &model->kinds[thread];
+	model->shared_extra_regs = id->smt;
+	for (thread = 0; thread < model->nr_classes; thread++) {
+		struct bpmu_cpu_class *cpu_class = &model->classes[thread];
 
-		kind->thread = (u8)thread;
-		kind->counters = id->cores[0].counters;
+		cpu_class->thread = (u8)thread;
+		cpu_class->counters = id->cores[0].counters;
 		if (id->smt)
-			kind->counters &= thread ? P4_ODD_COUNTERS : P4_EVEN_COUNTERS;
+			cpu_class->counters &= thread ? P4_ODD_COUNTERS : P4_EVEN_COUNTERS;
 		/* The enable bit of counter 1 is reported to be faulty on some parts. */
-		kind->scarce = BIT(1);
+		cpu_class->scarce = BIT(1);
 	}
 }
 
@@ -123,23 +123,23 @@ static u64 reserved_bits(const struct barepmu_code *code, bool replay)
 	       (code->extra[2] & ~REPLAY_MATRIX);
 }
 
-static void encode_registers(const struct bpmu_request *request, struct bpmu_need *need)
+static void encode_registers(const struct bpmu_request *request, struct bpmu_hw_event *hw)
 {
 	const struct barepmu_event *event = request->event;
-	unsigned int thread = request->kind->thread;
+	unsigned int thread = request->cpu_class->thread;
 	u64 filters = request->code->extra[0];
 	u64 modes = (event->flags & BAREPMU_EVENT_USER ? ESCR_T1_USER : 0) |
 		    (event->flags & BAREPMU_EVENT_KERNEL ? ESCR_T1_KERNEL : 0);
 
-	need->select = request->code->config | (thread ? modes : modes << ESCR_T0_SHIFT);
+	hw->select = request->code->config | (thread ? modes : modes << ESCR_T0_SHIFT);
 	/* The other filter fields do nothing without compare. */
-	need->cccr = (u32)((u64)units[event->unit].select << CCCR_ESCR_SHIFT |
-			   CCCR_ANY_THREAD_ACTIVE | (filters ? filters | CCCR_COMPARE : 0) |
-			   (event->period ? CCCR_T0_INTERRUPT << thread : 0) |
-			   (event->flags & BAREPMU_EVENT_CASCADE ? CCCR_CASCADE : 0));
+	hw->cccr = (u32)((u64)units[event->unit].select << CCCR_ESCR_SHIFT |
+			 CCCR_ANY_THREAD_ACTIVE | (filters ? filters | CCCR_COMPARE : 0) |
+			 (event->period ? CCCR_T0_INTERRUPT << thread : 0) |
+			 (event->flags & BAREPMU_EVENT_CASCADE ? CCCR_CASCADE : 0));
 }
 
-bool bpmu_p4_encode(const struct bpmu_request *request, struct bpmu_need *need,
+bool bpmu_p4_encode(const struct bpmu_request *request, struct bpmu_hw_event *hw,
 		    struct bpmu_fault *fault)
 {
 	const struct barepmu_event *event = request->event;
@@ -161,28 +161,28 @@ bool bpmu_p4_encode(const struct bpmu_request *request, struct bpmu_need *need,
 		/* A counter's partner is on the other side, which would be the sibling's. */
 		if (smt)
 			return bpmu_reject(fault, BAREPMU_REASON_BAD_CASCADE, 0);
-		need->flags |= BPMU_NEED_CASCADE;
+		hw->flags |= BPMU_NEED_CASCADE;
 	}
 
 	unit = &units[event->unit];
-	need->unit = (u8)event->unit;
-	need->block = unit->block;
-	need->counters &= block_counters[unit->block];
+	hw->unit = (u8)event->unit;
+	hw->block = unit->block;
+	hw->counters &= block_counters[unit->block];
 	if (unit->even_only & E(number))
-		need->counters &= P4_EVEN_COUNTERS;
+		hw->counters &= P4_EVEN_COUNTERS;
 	if (unit->odd_only & E(number))
-		need->counters &= P4_ODD_COUNTERS;
+		hw->counters &= P4_ODD_COUNTERS;
 	if (smt && !(unit->per_thread & E(number)))
-		need->flags |= BPMU_NEED_PRIVILEGE;
+		hw->flags |= BPMU_NEED_PRIVILEGE;
 
 	if (replay) {
-		need->bank = BPMU_BANK_REPLAY;
-		need->ways = BIT(0);
+		hw->extra_reg = BPMU_EXTRA_REPLAY;
+		hw->variants = BIT(0);
 		if (code->extra[1] | code->extra[2]) {
-			need->extra = code->extra[1] | REPLAY_TAG_UOPS | code->extra[2] << 32;
-			need->flags |= smt ? BPMU_NEED_CORE : 0;
+			hw->extra = code->extra[1] | REPLAY_TAG_UOPS | code->extra[2] << 32;
+			hw->flags |= smt ? BPMU_NEED_CORE : 0;
 		}
 	}
-	encode_registers(request, need);
+	encode_registers(request, hw);
 	return true;
 }

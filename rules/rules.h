@@ -11,11 +11,11 @@
 #include "portable.h"
 
 /*
- * A kind is a class of CPUs on which events are encoded and placed alike: a core type of a hybrid
+ * A CPU class is a group of CPUs on which events are encoded and placed alike: a core type of a hybrid
  * part, or one of the two threads of a core whose siblings share or corrupt counters.
  */
-#define BPMU_MAX_KINDS 4
-/* No kind has more counters than this. */
+#define BPMU_MAX_CLASSES 4
+/* No class has more counters than this. */
 #define BPMU_MAX_LIVE 24
 #define BPMU_GENERAL_COUNTERS 0xffffffffULL
 
@@ -51,12 +51,12 @@ struct bpmu_cpu_id {
 struct bpmu_intel_core;
 
 /* Fields below the first blank line of a structure are for the rules and the back ends alone. */
-struct bpmu_kind {
+struct bpmu_cpu_class {
 	u64 counters;
 	u8 core_type; /* enum barepmu_core_type */
 
 	u8 thread; /* which sibling it is, where that matters */
-	u8 banks; /* bitmap of the enum bpmu_bank that exist */
+	u8 extra_regs; /* bitmap of the enum bpmu_extra_reg that exist */
 	u64 select_bits; /* those that a user may set */
 	u64 scarce; /* counters to hand out last */
 	const struct bpmu_intel_core *intel;
@@ -69,8 +69,8 @@ struct bpmu_model {
 	u8 width;
 	u8 write_width; /* a counter can be set to any value below 2^write_width: 31, or width */
 	u8 pebs_format;
-	u8 nr_kinds;
-	struct bpmu_kind kinds[BPMU_MAX_KINDS];
+	u8 nr_classes;
+	struct bpmu_cpu_class classes[BPMU_MAX_CLASSES];
 
 	u8 cpu_family, cpu_model;
 	u8 pebs_refusal; /* enum barepmu_reason: why PEBS cannot be armed, or NONE */
@@ -78,11 +78,11 @@ struct bpmu_model {
 	bool pebs_adaptive; /* every counter has PEBS, and records are made of groups */
 	bool pebs_trap; /* a record's plain ip is that of the next instruction */
 	bool siblings_interfere; /* some rule is stricter with SMT on */
-	bool shared_banks; /* siblings share the extra registers */
+	bool shared_extra_regs; /* siblings share the extra registers */
 	bool flush_selects; /* the counters need clearing out before they are reprogrammed */
 };
 
-/* bpmu_need.flags: what the rest of the module has to know about an event. */
+/* bpmu_hw_event.flags: what the rest of the module has to know about an event. */
 #define BPMU_NEED_PRIVILEGE (1U << 0) /* it counts the work of a sibling or of the node */
 #define BPMU_NEED_PEBS (1U << 1) /* PEBS is armed for it */
 #define BPMU_NEED_CORE (1U << 2) /* SMT is on, and the sibling must use no general counter */
@@ -90,7 +90,7 @@ struct bpmu_model {
 #define BPMU_NEED_NODE (1U << 4) /* only one core of the node may count it at a time */
 #define BPMU_NEED_CASCADE (1U << 5) /* it starts when the event before it overflows */
 
-/* bpmu_need.traits */
+/* bpmu_hw_event.traits */
 #define BPMU_TRAIT_PMU_ALONE (1U << 0) /* no other counter may run */
 #define BPMU_TRAIT_TAKEN_ALONE (1U << 1) /* no other general counter may run */
 #define BPMU_TRAIT_PAIR (1U << 2) /* it also takes the next counter */
@@ -100,34 +100,34 @@ struct bpmu_model {
 #define BPMU_TRAIT_LATENCY_ENABLE (1U << 6) /* PEBS_ENABLE needs its load-latency bit */
 #define BPMU_TRAIT_STORE_ENABLE (1U << 7) /* PEBS_ENABLE needs its precise-store bit */
 
-/* A bank is one extra register, or two (its ways) that can stand in for each other. */
-enum bpmu_bank {
-	BPMU_BANK_NONE,
-	BPMU_BANK_OFFCORE,
-	BPMU_BANK_SNOOP,
-	BPMU_BANK_LATENCY,
-	BPMU_BANK_FRONTEND,
-	BPMU_BANK_REPLAY, /* Pentium 4: both tagging registers, the matrix in the upper half */
-	BPMU_NR_BANKS,
+/* An extra register holds a further part of an event's code. Some have two variants. */
+enum bpmu_extra_reg {
+	BPMU_EXTRA_NONE,
+	BPMU_EXTRA_OFFCORE,
+	BPMU_EXTRA_SNOOP,
+	BPMU_EXTRA_LATENCY,
+	BPMU_EXTRA_FRONTEND,
+	BPMU_EXTRA_REPLAY, /* Pentium 4: both tagging registers, the matrix in the upper half */
+	BPMU_NR_EXTRA_REGS,
 };
 
-/* One hardware event, checked and encoded for one kind. */
-struct bpmu_need {
-	u64 counters; /* that can count it; 0 if it is not counted on this kind */
+/* One hardware event, checked and encoded for one class. */
+struct bpmu_hw_event {
+	u64 counters; /* that can count it; 0 if it is not counted on this class */
 	u64 min_period;
 	u32 flags;
 
 	u16 traits;
-	u16 flip; /* the bits of select that differ for the other way */
+	u16 flip; /* the bits of select that differ for the other variant */
 	u64 select; /* the event select, or the ESCR; with modes and interrupt, but not enabled */
-	u64 extra; /* what its bank must hold */
-	u32 scarce; /* as in its kind */
+	u64 extra; /* what its extra register must hold */
+	u32 scarce; /* as in its class */
 	u32 cccr; /* Pentium 4 */
 	u8 unit; /* Pentium 4: enum barepmu_p4_unit */
 	u8 block; /* events of different blocks never compete for a counter or an ESCR */
-	u8 bank; /* enum bpmu_bank */
-	u8 ways; /* bitmap of those that can hold extra */
-	u8 way; /* the one that select is for */
+	u8 extra_reg; /* enum bpmu_extra_reg */
+	u8 variants; /* bitmap of those that can hold extra */
+	u8 variant; /* the one that select is for */
 };
 
 struct bpmu_place {
@@ -135,16 +135,16 @@ struct bpmu_place {
 	u8 variant; /* which of several equivalent extra registers */
 };
 
-struct bpmu_seat {
-	const struct bpmu_need *need;
-	u64 counters; /* need->counters, or fewer */
+struct bpmu_assignment {
+	const struct bpmu_hw_event *hw;
+	u64 counters; /* hw->counters, or fewer */
 	struct bpmu_place place;
 };
 
 struct bpmu_fault {
 	u32 reason; /* enum barepmu_reason */
-	u32 seats; /* bpmu_assign(): bitmap of the seats at fault */
-	u64 value; /* as in struct barepmu_refusal, but a seat's number in place of an event's */
+	u32 events; /* bpmu_assign(): bitmap of the events at fault */
+	u64 value; /* as in struct barepmu_refusal, but a event's number in place of an event's */
 };
 
 /**
@@ -163,39 +163,39 @@ void bpmu_typical_id(struct bpmu_cpu_id *id);
 void bpmu_describe(const struct bpmu_cpu_id *id, struct bpmu_model *model);
 
 /**
- * bpmu_encode() - check an untrusted hardware event and encode it for one kind
+ * bpmu_encode() - check an untrusted hardware event and encode it for one class
  * @model: the PMU
- * @kind: index into @model->kinds
+ * @cpu_class: index into @model->classes
  * @event: the request
  * @split: keep to this sibling's half of the general counters, where the model has halves
- * @need: the result
+ * @hw: the result
  * @fault: why not
  *
- * Return: whether the event is acceptable. It is so, with no counters, on a kind whose core type
- * the event leaves out, and on one that lacks the counters for it if another kind has them.
+ * Return: whether the event is acceptable. It is so, with no counters, on a class whose core type
+ * the event leaves out, and on one that lacks the counters for it if another class has them.
  */
-bool bpmu_encode(const struct bpmu_model *model, unsigned int kind,
-		 const struct barepmu_event *event, bool split, struct bpmu_need *need,
+bool bpmu_encode(const struct bpmu_model *model, unsigned int cpu_class,
+		 const struct barepmu_event *event, bool split, struct bpmu_hw_event *hw,
 		 struct bpmu_fault *fault);
 
 /**
  * bpmu_assign() - put events on the counters together
- * @seats: the events; those that have a place keep it
+ * @events: the events; those that have a place keep it
  * @nr: how many, at most BPMU_MAX_LIVE
  * @fault: why not
  *
  * Finds a placement whenever there is one, in bounded time and little stack, and prefers counters
- * that later events are least likely to need. Seats whose need has no counters are passed over.
+ * that later events are least likely to need. Events that have no counters are passed over.
  * Safe in any context.
  *
- * Return: whether all fit. If not, @seats is unchanged.
+ * Return: whether all fit. If not, @events is unchanged.
  */
-bool bpmu_assign(struct bpmu_seat *seats, unsigned int nr, struct bpmu_fault *fault);
+bool bpmu_assign(struct bpmu_assignment *events, unsigned int nr, struct bpmu_fault *fault);
 
 /* The counters that a placed event occupies: its own, and the other half of a merged pair. */
-static inline u64 bpmu_footprint(const struct bpmu_need *need, unsigned int counter)
+static inline u64 bpmu_footprint(const struct bpmu_hw_event *hw, unsigned int counter)
 {
-	return (need->traits & BPMU_TRAIT_PAIR ? 3ULL : 1ULL) << counter;
+	return (hw->traits & BPMU_TRAIT_PAIR ? 3ULL : 1ULL) << counter;
 }
 
 /* The operand of rdpmc for a counter. */

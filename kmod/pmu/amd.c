@@ -37,7 +37,7 @@ void bpmu_amd_identify(struct bpmu_cpu_id *id)
 
 static u64 all_counters(void)
 {
-	return bpmu_model.kinds[0].counters;
+	return bpmu_model.classes[0].counters;
 }
 
 static int amd_reserve(void)
@@ -80,23 +80,23 @@ static void amd_release(void)
 			   __this_cpu_read(amd_cpu.found_global_control));
 }
 
-static void amd_program(const struct bpmu_seat *seats, unsigned int nr, bool distrust)
+static void amd_program(const struct bpmu_assignment *assignments, unsigned int nr, bool distrust)
 {
 	struct amd_cpu *cpu = this_cpu_ptr(&amd_cpu);
 	u64 used = 0, pairs = 0, host_only = 0;
-	const struct bpmu_seat *seat;
+	const struct bpmu_assignment *assignment;
 
 	if (distrust && bpmu_selects.global)
 		bpmu_wrmsr(MSR_AMD64_PERF_CNTR_GLOBAL_CTL, 0);
 
-	for (seat = seats; seat < seats + nr; seat++) {
-		const struct bpmu_need *need = seat->need;
-		unsigned int counter = seat->place.counter;
+	for (assignment = assignments; assignment < assignments + nr; assignment++) {
+		const struct bpmu_hw_event *hw = assignment->hw;
+		unsigned int counter = assignment->place.counter;
 
-		if (!bpmu_seat_counts(seat))
+		if (!bpmu_assignment_counts(assignment))
 			continue;
-		used |= bpmu_footprint(need, counter);
-		if (need->traits & BPMU_TRAIT_PAIR) {
+		used |= bpmu_footprint(hw, counter);
+		if (hw->traits & BPMU_TRAIT_PAIR) {
 			pairs |= BIT_ULL(counter);
 			/* The core looks at the lower half alone to see if a write is due. */
 			if (!(cpu->pairs & BIT_ULL(counter))) {
@@ -105,11 +105,11 @@ static void amd_program(const struct bpmu_seat *seats, unsigned int nr, bool dis
 			}
 			bpmu_select_set(counter + 1, SELECT_MERGE, distrust);
 		}
-		if (need->select & AMD_SELECT_HOST) {
+		if (hw->select & AMD_SELECT_HOST) {
 			host_only |= BIT_ULL(counter);
-			cpu->host_selects[counter] = need->select;
+			cpu->host_selects[counter] = hw->select;
 		} else {
-			bpmu_select_set(counter, need->select, distrust);
+			bpmu_select_set(counter, hw->select, distrust);
 		}
 	}
 	bpmu_selects_keep(used, distrust);
@@ -245,7 +245,7 @@ bool bpmu_amd_setup(void)
 	bpmu_ops = (struct bpmu_ops){
 		.reserve = amd_reserve,
 		.unreserve = bpmu_unreserve_range,
-		.kind = bpmu_this_kind,
+		.cpu_class = bpmu_this_class,
 		.busy = amd_busy,
 		.acquire = amd_acquire,
 		.release = amd_release,

@@ -29,17 +29,17 @@ static inline u64 bpmu_counter_bits(u64 value)
 	return value & (BIT_ULL(bpmu_model.width) - 1);
 }
 
-static inline bool bpmu_seat_counts(const struct bpmu_seat *seat)
+static inline bool bpmu_assignment_counts(const struct bpmu_assignment *assignment)
 {
-	return seat->need->counters && seat->place.counter != BAREPMU_NO_COUNTER;
+	return assignment->hw->counters && assignment->place.counter != BAREPMU_NO_COUNTER;
 }
 
-/* probe.c */
-int bpmu_this_kind(void);
-/* The calling CPU must be of a kind. */
-const struct bpmu_kind *bpmu_kind_here(void);
+/* detect.c */
+int bpmu_this_class(void);
+/* The calling CPU must be of a class. */
+const struct bpmu_cpu_class *bpmu_class_here(void);
 
-/* borrow.c. The kernel's reservation goes by these addresses, whichever ones are written. */
+/* reserve.c. The kernel's reservation goes by these addresses, whichever ones are written. */
 int bpmu_reserve_range(u32 counter_msr, u32 select_msr, unsigned int stride);
 void bpmu_unreserve_range(void);
 void bpmu_lvt_acquire(void);
@@ -84,7 +84,7 @@ static inline bool bpmu_global_control_holds(u32 msr, u64 counters)
 /* pebs.c. A bitmap of the counters that are programmed for PEBS. */
 DECLARE_PER_CPU(u64, bpmu_pebs_counters);
 
-void bpmu_pebs_program(const struct bpmu_seat *seats, unsigned int nr);
+void bpmu_pebs_program(const struct bpmu_assignment *assignments, unsigned int nr);
 void bpmu_pebs_arm(u64 counters);
 void bpmu_pebs_disarm(void);
 void bpmu_pebs_release(void);

@@ -30,15 +30,15 @@
 #define FIXED_SHIFT(counter) (4 * ((counter)-BAREPMU_FIXED_BASE))
 #define MAX_FIXED 8
 
-static const u32 bank_msrs[BPMU_NR_BANKS][2] = {
-	[BPMU_BANK_OFFCORE] = { MSR_OFFCORE_RSP_0, MSR_OFFCORE_RSP_1 },
-	[BPMU_BANK_SNOOP] = { 0x1328, 0x1329 },
-	[BPMU_BANK_LATENCY] = { MSR_PEBS_LD_LAT_THRESHOLD },
-	[BPMU_BANK_FRONTEND] = { MSR_PEBS_FRONTEND },
+static const u32 extra_msrs[BPMU_NR_EXTRA_REGS][2] = {
+	[BPMU_EXTRA_OFFCORE] = { MSR_OFFCORE_RSP_0, MSR_OFFCORE_RSP_1 },
+	[BPMU_EXTRA_SNOOP] = { 0x1328, 0x1329 },
+	[BPMU_EXTRA_LATENCY] = { MSR_PEBS_LD_LAT_THRESHOLD },
+	[BPMU_EXTRA_FRONTEND] = { MSR_PEBS_FRONTEND },
 };
 
-/* Extra registers are numbered 2 * bank + way, and left alone until an event needs them. */
-#define NR_EXTRAS (2 * BPMU_NR_BANKS)
+/* Extra registers are numbered 2 * extra_reg + variant, and left alone until an event needs them. */
+#define NR_EXTRAS (2 * BPMU_NR_EXTRA_REGS)
 
 struct intel_cpu {
 	u64 fixed; /* this CPU's fixed counters */
@@ -129,7 +129,7 @@ static u32 fixed_msr(unsigned int counter)
 
 static u32 extra_msr(unsigned int extra)
 {
-	return bank_msrs[extra / 2][extra % 2];
+	return extra_msrs[extra / 2][extra % 2];
 }
 
 static int intel_reserve(void)
@@ -139,7 +139,7 @@ static int intel_reserve(void)
 
 static u64 intel_busy(void)
 {
-	u64 counters = bpmu_kind_here()->counters;
+	u64 counters = bpmu_class_here()->counters;
 	u64 busy = bpmu_selects_busy(counters & BPMU_GENERAL_COUNTERS);
 	u64 fixed = counters & ~BPMU_GENERAL_COUNTERS;
 	u64 control = fixed ? bpmu_rdmsr(MSR_CORE_PERF_FIXED_CTR_CTRL) : 0;
@@ -155,13 +155,13 @@ static u64 intel_busy(void)
 
 static void clear_overflows(void)
 {
-	bpmu_wrmsr(MSR_CORE_PERF_GLOBAL_OVF_CTRL, bpmu_kind_here()->counters);
+	bpmu_wrmsr(MSR_CORE_PERF_GLOBAL_OVF_CTRL, bpmu_class_here()->counters);
 }
 
 static void intel_acquire(void)
 {
 	struct intel_cpu *cpu = this_cpu_ptr(&intel_cpu);
-	u64 counters = bpmu_kind_here()->counters;
+	u64 counters = bpmu_class_here()->counters;
 	u64 fixed = counters & ~BPMU_GENERAL_COUNTERS;
 
 	*cpu = (struct intel_cpu){ .fixed = fixed };
@@ -195,7 +195,7 @@ static void intel_release(void)
 		clear_overflows();
 	}
 	/* A sibling may be using a shared register. perf writes one whenever it needs it. */
-	while (cpu->extras_taken && !bpmu_model.shared_banks) {
+	while (cpu->extras_taken && !bpmu_model.shared_extra_regs) {
 		unsigned int extra = bpmu_pop(&cpu->extras_taken);
 
 		bpmu_wrmsr(extra_msr(extra), cpu->found.extras[extra]);
@@ -222,7 +222,7 @@ static void set_extra(struct intel_cpu *cpu, unsigned int extra, u64 value, bool
 		cpu->extras[extra] = cpu->found.extras[extra];
 	}
 	cpu->extras_used |= BIT_ULL(extra);
-	if (cpu->extras[extra] != value || distrust || bpmu_model.shared_banks) {
+	if (cpu->extras[extra] != value || distrust || bpmu_model.shared_extra_regs) {
 		cpu->extras[extra] = value;
 		bpmu_wrmsr(extra_msr(extra), value);
 	}
@@ -237,10 +237,10 @@ static u64 fixed_control(u64 select)
 	       (select & INTEL_SELECT_ADAPTIVE ? FIXED_ADAPTIVE : 0);
 }
 
-static void intel_program(const struct bpmu_seat *seats, unsigned int nr, bool distrust)
+static void intel_program(const struct bpmu_assignment *assignments, unsigned int nr, bool distrust)
 {
 	struct intel_cpu *cpu = this_cpu_ptr(&intel_cpu);
-	const struct bpmu_seat *seat;
+	const struct bpmu_assignment *assignment;
 	u64 general = 0, control = 0;
 	u32 flags = 0;
 
@@ -248,21 +248,22 @@ static void intel_program(const struct bpmu_seat *seats, unsigned int nr, bool d
 		bpmu_wrmsr(MSR_CORE_PERF_GLOBAL_CTRL, 0);
 
 	cpu->extras_used = 0;
-	for (seat = seats; seat < seats + nr; seat++) {
-		const struct bpmu_need *need = seat->need;
-		unsigned int counter = seat->place.counter, way = seat->place.variant;
-		u64 select = need->select;
+	for (assignment = assignments; assignment < assignments + nr; assignment++) {
+		const struct bpmu_hw_event *hw = assignment->hw;
+		unsigned int counter = assignment->place.counter,
+			     variant = assignment->place.variant;
+		u64 select = hw->select;
 
-		if (!bpmu_seat_counts(seat))
+		if (!bpmu_assignment_counts(assignment))
 			continue;
-		flags |= need->flags;
+		flags |= hw->flags;
 		if (counter >= BAREPMU_FIXED_BASE) {
 			control |= fixed_control(select) << FIXED_SHIFT(counter);
 			continue;
 		}
-		if (need->bank) {
-			set_extra(cpu, 2 * need->bank + way, need->extra, distrust);
-			select ^= way == need->way ? 0 : need->flip;
+		if (hw->extra_reg) {
+			set_extra(cpu, 2 * hw->extra_reg + variant, hw->extra, distrust);
+			select ^= variant == hw->variant ? 0 : hw->flip;
 		}
 		bpmu_select_set(counter, select, distrust);
 		general |= BIT_ULL(counter);
@@ -274,14 +275,15 @@ static void intel_program(const struct bpmu_seat *seats, unsigned int nr, bool d
 		bpmu_wrmsr(MSR_CORE_PERF_FIXED_CTR_CTRL, control);
 	}
 	if ((flags & BPMU_NEED_PEBS) || __this_cpu_read(bpmu_pebs_counters))
-		bpmu_pebs_program(seats, nr);
+		bpmu_pebs_program(assignments, nr);
 }
 
 /*
  * On Nehalem and Westmere, a reprogrammed counter may count cycles or nothing, unless these events
  * have run for a moment first (errata AAK100, AAP53 and BD53).
  */
-static void nehalem_program(const struct bpmu_seat *seats, unsigned int nr, bool distrust)
+static void nehalem_program(const struct bpmu_assignment *assignments, unsigned int nr,
+			    bool distrust)
 {
 	static const u8 events[] = { 0xb5, 0xd2, 0xb1, 0xb1 };
 	u64 counts[ARRAY_SIZE(events)];
@@ -297,7 +299,7 @@ static void nehalem_program(const struct bpmu_seat *seats, unsigned int nr, bool
 	for (counter = 0; counter < ARRAY_SIZE(events); counter++)
 		bpmu_wrmsr(bpmu_counter_msr(counter), counts[counter]);
 
-	intel_program(seats, nr, distrust);
+	intel_program(assignments, nr, distrust);
 }
 
 static bool intel_verify(u64 counters)
@@ -355,15 +357,15 @@ static void intel_acknowledge(u64 counters)
 }
 
 /* A hypervisor may pass on the model number without the model's extra registers. */
-static void drop_missing_banks(struct bpmu_kind *kind)
+static void drop_missing_extra_regs(struct bpmu_cpu_class *cpu_class)
 {
-	u64 banks = kind->banks, value;
+	u64 extra_regs = cpu_class->extra_regs, value;
 
-	while (banks) {
-		unsigned int bank = bpmu_pop(&banks);
+	while (extra_regs) {
+		unsigned int extra_reg = bpmu_pop(&extra_regs);
 
-		if (rdmsrq_safe(bank_msrs[bank][0], &value))
-			kind->banks &= ~BIT(bank);
+		if (rdmsrq_safe(extra_msrs[extra_reg][0], &value))
+			cpu_class->extra_regs &= ~BIT(extra_reg);
 	}
 }
 
@@ -385,15 +387,15 @@ bool bpmu_intel_setup(void)
 	}
 	bpmu_selects.global = global;
 
-	/* Core types differ in their banks, and this may run on any of them. */
+	/* Core types differ in their extra registers, and this may run on any of them. */
 	if (!boot_cpu_has(X86_FEATURE_HYBRID_CPU))
-		for (k = 0; k < bpmu_model.nr_kinds; k++)
-			drop_missing_banks(&bpmu_model.kinds[k]);
+		for (k = 0; k < bpmu_model.nr_classes; k++)
+			drop_missing_extra_regs(&bpmu_model.classes[k]);
 
 	bpmu_ops = (struct bpmu_ops){
 		.reserve = intel_reserve,
 		.unreserve = bpmu_unreserve_range,
-		.kind = bpmu_this_kind,
+		.cpu_class = bpmu_this_class,
 		.busy = intel_busy,
 		.acquire = intel_acquire,
 		.release = intel_release,

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The Pentium 4. Siblings share every register, so a CPU touches only its kind's counters and the
+ * The Pentium 4. Siblings share every register, so a CPU touches only its class's counters and the
  * ESCRs that feed them. There is no global control: starting and stopping write each CCCR.
  */
 #include <linux/percpu.h>
@@ -82,7 +82,7 @@ static int p4_reserve(void)
 
 static u64 p4_busy(void)
 {
-	u64 counters = bpmu_kind_here()->counters, busy = 0;
+	u64 counters = bpmu_class_here()->counters, busy = 0;
 
 	while (counters) {
 		unsigned int counter = bpmu_pop(&counters);
@@ -117,7 +117,7 @@ static void p4_acquire(void)
 	u64 rest;
 
 	memset(cpu, 0, sizeof(*cpu));
-	cpu->counters = bpmu_kind_here()->counters;
+	cpu->counters = bpmu_class_here()->counters;
 	cpu->escrs = escrs_feeding(cpu->counters);
 
 	for (rest = cpu->counters; rest;) {
@@ -163,7 +163,7 @@ static void p4_release(void)
 		set_escr(cpu, escr, cpu->found.escrs[escr], false);
 	}
 	/* The sibling may be using the tags. perf writes them whenever it needs them. */
-	if (cpu->tags_taken && !bpmu_model.shared_banks)
+	if (cpu->tags_taken && !bpmu_model.shared_extra_regs)
 		write_tags(cpu->found.tags);
 	bpmu_lvt_release();
 }
@@ -175,37 +175,37 @@ static void set_tags(struct p4_cpu *cpu, u64 tags, bool distrust)
 		cpu->found.tags = read_tags();
 		cpu->tags = cpu->found.tags;
 	}
-	if (cpu->tags != tags || distrust || bpmu_model.shared_banks) {
+	if (cpu->tags != tags || distrust || bpmu_model.shared_extra_regs) {
 		cpu->tags = tags;
 		write_tags(tags);
 	}
 }
 
-static void p4_program(const struct bpmu_seat *seats, unsigned int nr, bool distrust)
+static void p4_program(const struct bpmu_assignment *assignments, unsigned int nr, bool distrust)
 {
 	struct p4_cpu *cpu = this_cpu_ptr(&p4_cpu);
 	u64 counters = 0, escrs = 0, cascades = 0, stale;
-	const struct bpmu_seat *seat;
+	const struct bpmu_assignment *assignment;
 
-	for (seat = seats; seat < seats + nr; seat++) {
-		const struct bpmu_need *need = seat->need;
-		unsigned int counter = seat->place.counter, escr;
+	for (assignment = assignments; assignment < assignments + nr; assignment++) {
+		const struct bpmu_hw_event *hw = assignment->hw;
+		unsigned int counter = assignment->place.counter, escr;
 
-		if (!bpmu_seat_counts(seat))
+		if (!bpmu_assignment_counts(assignment))
 			continue;
-		escr = 2 * need->unit + bpmu_p4_side(counter);
-		set_escr(cpu, escr, need->select, distrust);
+		escr = 2 * hw->unit + bpmu_p4_side(counter);
+		set_escr(cpu, escr, hw->select, distrust);
 		escrs |= BIT_ULL(escr);
-		if (need->bank)
-			set_tags(cpu, need->extra, distrust);
+		if (hw->extra_reg)
+			set_tags(cpu, hw->extra, distrust);
 
 		/* Only a cascade bit has an effect while its counter is not enabled. */
-		if (distrust || (cpu->cccrs[counter] != need->cccr &&
-				 ((cpu->cccrs[counter] | need->cccr) & CCCR_CASCADE)))
-			bpmu_wrmsr(cccr_msr(counter), need->cccr);
-		cpu->cccrs[counter] = need->cccr;
+		if (distrust || (cpu->cccrs[counter] != hw->cccr &&
+				 ((cpu->cccrs[counter] | hw->cccr) & CCCR_CASCADE)))
+			bpmu_wrmsr(cccr_msr(counter), hw->cccr);
+		cpu->cccrs[counter] = hw->cccr;
 		counters |= BIT_ULL(counter);
-		cascades |= need->cccr & CCCR_CASCADE ? BIT_ULL(counter) : 0;
+		cascades |= hw->cccr & CCCR_CASCADE ? BIT_ULL(counter) : 0;
 	}
 
 	for (stale = (distrust ? cpu->counters : cpu->cascades) & ~counters; stale;) {
@@ -282,7 +282,7 @@ bool bpmu_p4_setup(void)
 	bpmu_ops = (struct bpmu_ops){
 		.reserve = p4_reserve,
 		.unreserve = bpmu_unreserve_range,
-		.kind = bpmu_this_kind,
+		.cpu_class = bpmu_this_class,
 		.busy = p4_busy,
 		.acquire = p4_acquire,
 		.release = p4_release,

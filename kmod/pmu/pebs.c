@@ -88,10 +88,10 @@ void bpmu_pebs_release(void)
 	cpu->store = NULL;
 }
 
-void bpmu_pebs_program(const struct bpmu_seat *seats, unsigned int nr)
+void bpmu_pebs_program(const struct bpmu_assignment *assignments, unsigned int nr)
 {
 	struct pebs_cpu *cpu = this_cpu_ptr(&pebs_cpu);
-	const struct bpmu_seat *seat;
+	const struct bpmu_assignment *assignment;
 	u64 counters = 0;
 
 	if (!cpu->store)
@@ -103,10 +103,11 @@ void bpmu_pebs_program(const struct bpmu_seat *seats, unsigned int nr)
 	cpu->with_address = 0;
 	cpu->with_source = 0;
 	cpu->with_latency = 0;
-	for (seat = seats; seat < seats + nr; seat++) {
-		unsigned int traits = seat->need->traits, counter = seat->place.counter;
+	for (assignment = assignments; assignment < assignments + nr; assignment++) {
+		unsigned int traits = assignment->hw->traits, counter = assignment->place.counter;
 
-		if (!bpmu_seat_counts(seat) || !(seat->need->flags & BPMU_NEED_PEBS))
+		if (!bpmu_assignment_counts(assignment) ||
+		    !(assignment->hw->flags & BPMU_NEED_PEBS))
 			continue;
 		counters |= BIT_ULL(counter);
 		cpu->with_address |= traits & BPMU_TRAIT_ADDRESS ? BIT_ULL(counter) : 0;

@@ -27,8 +27,8 @@ struct bpmu_ops {
 	int (*reserve)(void);
 	void (*unreserve)(void);
 
-	/* This CPU's index into the model's kinds, or -1 if it is of none. */
-	int (*kind)(void);
+	/* This CPU's index into the model's classes, or -1 if it is of none. */
+	int (*cpu_class)(void);
 	/* The counters that are running, for somebody else. Writes nothing. */
 	u64 (*busy)(void);
 	/* Remember the registers, then stop and zero every counter and route its interrupt to NMI. */
@@ -41,7 +41,7 @@ struct bpmu_ops {
 	 * trace of others that could affect them. Writes only registers that change, or all of them
 	 * if @distrust says that somebody else may have written some.
 	 */
-	void (*program)(const struct bpmu_seat *seats, unsigned int nr, bool distrust);
+	void (*program)(const struct bpmu_assignment *assignments, unsigned int nr, bool distrust);
 	/* Whether the registers of the running @counters are still as program and enable left them. */
 	bool (*verify)(u64 counters);
 	/*
@@ -62,15 +62,15 @@ struct bpmu_ops {
 	unsigned int (*drain)(struct bpmu_hit *hits, unsigned int room);
 };
 
-/* Both are constant once bpmu_pmu_probe() has returned. Without a PMU the family is NONE. */
+/* Both are constant once bpmu_pmu_detect() has returned. Without a PMU the family is NONE. */
 extern struct bpmu_model bpmu_model;
 extern struct bpmu_ops bpmu_ops;
 
 /* Look at every online CPU. The caller holds the hotplug lock for reading. */
-void bpmu_pmu_probe(void);
+void bpmu_pmu_detect(void);
 
-/* Whether the calling CPU, newly acquired and of this @kind, counts. Interrupts are off. */
-bool bpmu_pmu_is_alive(unsigned int kind);
+/* Whether the calling CPU, newly acquired and of this @cpu_class, counts. Interrupts are off. */
+bool bpmu_pmu_is_alive(unsigned int cpu_class);
 
 /* IBS, by way of the kernel's driver. These sleep, and take the hotplug lock. */
 struct bpmu_ibs;

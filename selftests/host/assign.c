@@ -9,8 +9,8 @@
 
 struct puzzle {
 	unsigned int nr;
-	struct bpmu_need needs[MAX_SEATS];
-	struct bpmu_seat seats[MAX_SEATS];
+	struct bpmu_hw_event needs[MAX_SEATS];
+	struct bpmu_assignment assignments[MAX_SEATS];
 };
 
 static unsigned short seed[3] = { 0x6261, 0x7265, 0x706d };
@@ -41,35 +41,36 @@ static bool starts(unsigned int trigger, unsigned int counter)
 	return triggers[counter] == trigger;
 }
 
-static bool suffers(const struct bpmu_seat *seat, const struct bpmu_seat *other)
+static bool suffers(const struct bpmu_assignment *assignment, const struct bpmu_assignment *other)
 {
-	const struct bpmu_need *a = seat->need, *b = other->need;
-	unsigned int here = seat->place.counter, there = other->place.counter;
+	const struct bpmu_hw_event *a = assignment->hw, *b = other->hw;
+	unsigned int here = assignment->place.counter, there = other->place.counter;
 
 	return here == there || (a->traits & BPMU_TRAIT_PAIR && here + 1 == there) ||
 	       a->traits & BPMU_TRAIT_PMU_ALONE ||
 	       (a->traits & BPMU_TRAIT_TAKEN_ALONE && there < BAREPMU_FIXED_BASE) ||
-	       (a->bank && a->bank == b->bank && seat->place.variant == other->place.variant &&
-		a->extra != b->extra) ||
+	       (a->extra_reg && a->extra_reg == b->extra_reg &&
+		assignment->place.variant == other->place.variant && a->extra != b->extra) ||
 	       (a->unit && a->unit == b->unit && on_odd_escr(here) == on_odd_escr(there) &&
 		a->select != b->select);
 }
 
-/* Whether seat @i of @answer keeps to what was @asked, and goes with the seats before it. */
-static bool is_legal(const struct bpmu_seat *asked, const struct bpmu_seat *answer, unsigned int i)
+/* Whether event @i of @answer keeps to what was @asked, and goes with the events before it. */
+static bool is_legal(const struct bpmu_assignment *asked, const struct bpmu_assignment *answer,
+		     unsigned int i)
 {
-	const struct bpmu_need *need = asked[i].need;
+	const struct bpmu_hw_event *hw = asked[i].hw;
 	struct bpmu_place place = answer[i].place;
 
 	if (place.counter >= 64 || !(asked[i].counters >> place.counter & 1))
 		return false;
-	if (need->bank && !(need->ways >> place.variant & 1))
+	if (hw->extra_reg && !(hw->variants >> place.variant & 1))
 		return false;
 	if (asked[i].place.counter != BAREPMU_NO_COUNTER &&
 	    (place.counter != asked[i].place.counter ||
-	     (need->bank && place.variant != asked[i].place.variant)))
+	     (hw->extra_reg && place.variant != asked[i].place.variant)))
 		return false;
-	if (need->flags & BPMU_NEED_CASCADE &&
+	if (hw->flags & BPMU_NEED_CASCADE &&
 	    !(i && starts(answer[i - 1].place.counter, place.counter)))
 		return false;
 	for (unsigned int j = 0; j < i; j++)
@@ -78,15 +79,15 @@ static bool is_legal(const struct bpmu_seat *asked, const struct bpmu_seat *answ
 	return true;
 }
 
-static bool brute_force(const struct puzzle *puzzle, struct bpmu_seat *answer, unsigned int i)
+static bool brute_force(const struct puzzle *puzzle, struct bpmu_assignment *answer, unsigned int i)
 {
 	if (i == puzzle->nr)
 		return true;
-	answer[i] = puzzle->seats[i];
+	answer[i] = puzzle->assignments[i];
 	for (u64 rest = answer[i].counters; rest; rest &= rest - 1) {
-		for (u8 way = 0; way <= !!answer[i].need->bank; way++) {
-			answer[i].place = (struct bpmu_place){ __builtin_ctzll(rest), way };
-			if (is_legal(puzzle->seats, answer, i) &&
+		for (u8 variant = 0; variant <= !!answer[i].hw->extra_reg; variant++) {
+			answer[i].place = (struct bpmu_place){ __builtin_ctzll(rest), variant };
+			if (is_legal(puzzle->assignments, answer, i) &&
 			    brute_force(puzzle, answer, i + 1))
 				return true;
 		}
@@ -94,79 +95,82 @@ static bool brute_force(const struct puzzle *puzzle, struct bpmu_seat *answer, u
 	return false;
 }
 
-static void invent_intel(struct bpmu_need *need)
+static void invent_intel(struct bpmu_hw_event *hw)
 {
-	need->counters = some_of(0x1f);
-	need->scarce = pick(32);
+	hw->counters = some_of(0x1f);
+	hw->scarce = pick(32);
 	if (!pick(4)) {
-		need->counters = (pick(2) ? need->counters : 0) | 1ULL << (32 + pick(3));
+		hw->counters = (pick(2) ? hw->counters : 0) | 1ULL << (32 + pick(3));
 	} else if (!pick(3)) {
-		need->bank = pick(4) ? BPMU_BANK_OFFCORE : BPMU_BANK_FRONTEND;
-		need->ways = need->bank == BPMU_BANK_OFFCORE ? some_of(3) : 1;
-		need->way = need->ways == 3 ? pick(2) : need->ways == 2;
-		need->extra = pick(3);
+		hw->extra_reg = pick(4) ? BPMU_EXTRA_OFFCORE : BPMU_EXTRA_FRONTEND;
+		hw->variants = hw->extra_reg == BPMU_EXTRA_OFFCORE ? some_of(3) : 1;
+		hw->variant = hw->variants == 3 ? pick(2) : hw->variants == 2;
+		hw->extra = pick(3);
 	} else if (!pick(8)) {
-		need->traits = pick(3) ? BPMU_TRAIT_TAKEN_ALONE : BPMU_TRAIT_PMU_ALONE;
+		hw->traits = pick(3) ? BPMU_TRAIT_TAKEN_ALONE : BPMU_TRAIT_PMU_ALONE;
 	}
 }
 
-static void invent_amd(struct bpmu_need *need)
+static void invent_amd(struct bpmu_hw_event *hw)
 {
-	need->traits = pick(4) ? 0 : BPMU_TRAIT_PAIR;
-	need->counters = some_of(need->traits ? 0x15 : 0x3f);
+	hw->traits = pick(4) ? 0 : BPMU_TRAIT_PAIR;
+	hw->counters = some_of(hw->traits ? 0x15 : 0x3f);
 }
 
-static void invent_p4(struct bpmu_need *need)
+static void invent_p4(struct bpmu_hw_event *hw)
 {
-	need->block = pick(3) ? 3 : 1;
-	need->counters = some_of(need->block == 3 ? 0x3f000 : 0xf0);
-	need->unit = need->block == 3 ? BAREPMU_P4_CRU01 + pick(2) : BAREPMU_P4_MS + pick(2);
-	need->select = pick(3);
-	need->flags = pick(8) ? 0 : BPMU_NEED_CASCADE;
+	hw->block = pick(3) ? 3 : 1;
+	hw->counters = some_of(hw->block == 3 ? 0x3f000 : 0xf0);
+	hw->unit = hw->block == 3 ? BAREPMU_P4_CRU01 + pick(2) : BAREPMU_P4_MS + pick(2);
+	hw->select = pick(3);
+	hw->flags = pick(8) ? 0 : BPMU_NEED_CASCADE;
 }
 
-static void invent(struct puzzle *puzzle, void (*invent_need)(struct bpmu_need *))
+static void invent(struct puzzle *puzzle, void (*invent_hw_event)(struct bpmu_hw_event *))
 {
 	*puzzle = (struct puzzle){ .nr = 1 + pick(MAX_SEATS) };
 	for (unsigned int i = 0; i < puzzle->nr; i++) {
-		struct bpmu_need *need = &puzzle->needs[i];
-		struct bpmu_seat *seat = &puzzle->seats[i];
+		struct bpmu_hw_event *hw = &puzzle->needs[i];
+		struct bpmu_assignment *assignment = &puzzle->assignments[i];
 
-		invent_need(need);
-		*seat = (struct bpmu_seat){ need, need->counters, { BAREPMU_NO_COUNTER, 0 } };
+		invent_hw_event(hw);
+		*assignment =
+			(struct bpmu_assignment){ hw, hw->counters, { BAREPMU_NO_COUNTER, 0 } };
 		if (!pick(6))
-			seat->counters = some_of(need->counters);
+			assignment->counters = some_of(hw->counters);
 		if (!pick(8))
-			seat->place = (struct bpmu_place){ __builtin_ctzll(some_of(seat->counters)),
-							   need->way };
+			assignment->place = (struct bpmu_place){
+				__builtin_ctzll(some_of(assignment->counters)), hw->variant
+			};
 	}
 }
 
-static void compare(struct __test_metadata *_metadata, void (*invent_need)(struct bpmu_need *))
+static void compare(struct __test_metadata *_metadata,
+		    void (*invent_hw_event)(struct bpmu_hw_event *))
 {
 	unsigned int solved = 0;
 
 	for (unsigned int round = 0; round < ROUNDS; round++) {
-		struct bpmu_seat answer[MAX_SEATS];
+		struct bpmu_assignment answer[MAX_SEATS];
 		struct bpmu_fault fault = {};
 		struct puzzle puzzle;
 		bool possible;
 
-		invent(&puzzle, invent_need);
+		invent(&puzzle, invent_hw_event);
 		possible = brute_force(&puzzle, answer, 0);
-		memcpy(answer, puzzle.seats, sizeof(answer));
+		memcpy(answer, puzzle.assignments, sizeof(answer));
 		ASSERT_EQ(possible, bpmu_assign(answer, puzzle.nr, &fault))
 		TH_LOG("round %u", round);
 
 		if (!possible) {
-			ASSERT_EQ(0, memcmp(answer, puzzle.seats, sizeof(answer)));
+			ASSERT_EQ(0, memcmp(answer, puzzle.assignments, sizeof(answer)));
 			ASSERT_NE(BAREPMU_REASON_NONE, fault.reason);
-			ASSERT_NE(0, fault.seats);
-			ASSERT_EQ(0, fault.seats >> puzzle.nr);
+			ASSERT_NE(0, fault.events);
+			ASSERT_EQ(0, fault.events >> puzzle.nr);
 			continue;
 		}
 		for (unsigned int i = 0; i < puzzle.nr; i++)
-			ASSERT_TRUE(is_legal(puzzle.seats, answer, i));
+			ASSERT_TRUE(is_legal(puzzle.assignments, answer, i));
 		/* An answer is its own proof. */
 		ASSERT_TRUE(bpmu_assign(answer, puzzle.nr, &fault));
 		solved++;
@@ -192,18 +196,19 @@ TEST(escrs_and_cascades_match_brute_force)
 
 TEST(only_the_events_that_compete_are_blamed)
 {
-	static const struct bpmu_need needs[] = { { .counters = 0x3 },
-						  { .counters = 0xf },
-						  { .counters = 0x1 },
-						  { .counters = 0x2 } };
-	struct bpmu_seat seats[ARRAY_SIZE(needs)];
+	static const struct bpmu_hw_event needs[] = { { .counters = 0x3 },
+						      { .counters = 0xf },
+						      { .counters = 0x1 },
+						      { .counters = 0x2 } };
+	struct bpmu_assignment assignments[ARRAY_SIZE(needs)];
 	struct bpmu_fault fault;
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(needs); i++)
-		seats[i] = (struct bpmu_seat){ &needs[i], ~0ULL, { BAREPMU_NO_COUNTER, 0 } };
-	ASSERT_FALSE(bpmu_assign(seats, ARRAY_SIZE(needs), &fault));
+		assignments[i] =
+			(struct bpmu_assignment){ &needs[i], ~0ULL, { BAREPMU_NO_COUNTER, 0 } };
+	ASSERT_FALSE(bpmu_assign(assignments, ARRAY_SIZE(needs), &fault));
 	EXPECT_EQ(BAREPMU_REASON_NO_COUNTER, fault.reason);
-	EXPECT_EQ(0xd, fault.seats);
+	EXPECT_EQ(0xd, fault.events);
 	EXPECT_EQ(0x3, fault.value);
 }
 

@@ -67,7 +67,7 @@ struct row {
 	u64 extra;
 	u32 precision; /* if set, the event is sampled */
 	u32 unit;
-	u8 kind;
+	u8 cpu_class;
 	bool split;
 };
 
@@ -82,14 +82,14 @@ static void check(struct __test_metadata *_metadata, const struct row *rows, siz
 			.code = { { row->config, { row->extra } } },
 		};
 		struct bpmu_fault fault = {};
-		struct bpmu_need need;
+		struct bpmu_hw_event hw;
 
-		if (!bpmu_encode(&model, row->kind, &event, row->split, &need, &fault))
-			need = (struct bpmu_need){};
-		EXPECT_TRUE(fault.reason == row->reason && need.counters == row->counters &&
-			    need.flags == row->needs)
+		if (!bpmu_encode(&model, row->cpu_class, &event, row->split, &hw, &fault))
+			hw = (struct bpmu_hw_event){};
+		EXPECT_TRUE(fault.reason == row->reason && hw.counters == row->counters &&
+			    hw.flags == row->needs)
 		TH_LOG("%#llx on %#x: reason %u, counters %#llx, needs %#x", row->config, row->cpu,
-		       fault.reason, need.counters, need.flags);
+		       fault.reason, hw.counters, hw.flags);
 	}
 }
 
@@ -107,8 +107,8 @@ TEST(fixed_counters_take_only_unfiltered_events)
 		{ ICE_LAKE, 0x018001c0, .counters = 0xff },
 		{ SAPPHIRE_RAPIDS, 0x0400, .counters = BPMU_FIXED(3) },
 		{ SAPPHIRE_RAPIDS, 0x8000, REFUSED(UNSUPPORTED_EVENT) },
-		{ ALDER_LAKE, 0x0400, .counters = 0, .kind = 1 },
-		{ LUNAR_LAKE, 0x0600, .counters = BPMU_FIXED(5), .kind = 1 },
+		{ ALDER_LAKE, 0x0400, .counters = 0, .cpu_class = 1 },
+		{ LUNAR_LAKE, 0x0600, .counters = BPMU_FIXED(5), .cpu_class = 1 },
 	};
 
 	check(_metadata, rows, ARRAY_SIZE(rows));
@@ -129,7 +129,7 @@ TEST(intel_events_keep_to_their_counters)
 		{ ICE_LAKE, 0x140014a3, .counters = 0xff },
 		{ SAPPHIRE_RAPIDS, 0x04a4, .counters = 0x1 },
 		{ ALDER_LAKE, 0x01d1, .counters = 0xf },
-		{ ALDER_LAKE, 0x01d1, .counters = 0x3f, .kind = 1 },
+		{ ALDER_LAKE, 0x01d1, .counters = 0x3f, .cpu_class = 1 },
 		{ LUNAR_LAKE, 0x00c4, .counters = 0x3ff },
 		{ LUNAR_LAKE, 0x01b1, .counters = 0x8 },
 	};
@@ -202,7 +202,7 @@ TEST(siblings_are_protected_only_with_smt)
 		{ IVY_BRIDGE, 0x01d1, .counters = 0xf },
 		{ IVY_BRIDGE | SMT, 0x01d1, .counters = 0x3, .needs = BPMU_NEED_SPLIT,
 		  .split = true },
-		{ IVY_BRIDGE | SMT, 0x00c0, .counters = BPMU_FIXED(0) | 0xc, .kind = 1,
+		{ IVY_BRIDGE | SMT, 0x00c0, .counters = BPMU_FIXED(0) | 0xc, .cpu_class = 1,
 		  .split = true },
 		{ IVY_BRIDGE | SMT, 0x0148, .split = true, REFUSED(SIBLING) },
 		{ SKYLAKE | SMT, 0x01d1, .counters = 0xf, .split = true },
@@ -268,7 +268,7 @@ TEST(pentium_4_events_follow_the_wiring)
 		{ NORTHWOOD, ESCR(7, 1), .unit = BAREPMU_P4_CRU23, REFUSED(UNSUPPORTED_EVENT) },
 		{ PRESCOTT | SMT, ESCR(7, 1), .counters = 0x13000, .unit = BAREPMU_P4_CRU23 },
 		{ PRESCOTT | SMT, ESCR(7, 1), .counters = 0x2c000, .unit = BAREPMU_P4_CRU23,
-		  .kind = 1 },
+		  .cpu_class = 1 },
 		{ PRESCOTT, ESCR(5, 1), .counters = 0x3, .unit = BAREPMU_P4_BSU },
 		{ PRESCOTT, ESCR(0x1a, 1), .counters = 0xc, .unit = BAREPMU_P4_FSB },
 		{ PRESCOTT, ESCR(0x16, 1), .unit = BAREPMU_P4_FSB, REFUSED(UNSUPPORTED_EVENT) },
@@ -289,7 +289,7 @@ TEST(tsx_microcode_keeps_counter_3)
 
 	id.tsx_counter = true;
 	bpmu_describe(&id, &model);
-	EXPECT_EQ(0x7, model.kinds[0].counters & BPMU_GENERAL_COUNTERS);
+	EXPECT_EQ(0x7, model.classes[0].counters & BPMU_GENERAL_COUNTERS);
 }
 
 TEST(old_microcode_is_refused_with_the_revision_needed)
@@ -298,18 +298,18 @@ TEST(old_microcode_is_refused_with_the_revision_needed)
 	struct bpmu_cpu_id id = id_of(SANDY_BRIDGE);
 	struct bpmu_model model;
 	struct bpmu_fault fault;
-	struct bpmu_need need;
+	struct bpmu_hw_event hw;
 
 	id.microcode = 0x27;
 	bpmu_describe(&id, &model);
-	ASSERT_FALSE(bpmu_encode(&model, 0, &event, false, &need, &fault));
+	ASSERT_FALSE(bpmu_encode(&model, 0, &event, false, &hw, &fault));
 	EXPECT_EQ(BAREPMU_REASON_MICROCODE, fault.reason);
 	EXPECT_EQ(0x28, fault.value);
 
 	/* Counting needs no PEBS. */
 	event.period = 0;
-	ASSERT_TRUE(bpmu_encode(&model, 0, &event, false, &need, &fault));
-	EXPECT_EQ(0, need.flags);
+	ASSERT_TRUE(bpmu_encode(&model, 0, &event, false, &hw, &fault));
+	EXPECT_EQ(0, hw.flags);
 }
 
 TEST(errata_raise_the_least_period)
@@ -329,10 +329,10 @@ TEST(errata_raise_the_least_period)
 			.code = { { rows[i][1] } },
 		};
 		struct bpmu_fault fault;
-		struct bpmu_need need;
+		struct bpmu_hw_event hw;
 
-		ASSERT_TRUE(bpmu_encode(&model, 0, &event, false, &need, &fault));
-		EXPECT_EQ(rows[i][2], need.min_period);
+		ASSERT_TRUE(bpmu_encode(&model, 0, &event, false, &hw, &fault));
+		EXPECT_EQ(rows[i][2], hw.min_period);
 	}
 }
 
@@ -343,8 +343,8 @@ TEST(a_hybrid_big_core_has_the_counters_that_cpuid_hides)
 
 	id.cores[BAREPMU_CORE_MAIN] = id.cores[BAREPMU_CORE_EFFICIENT];
 	bpmu_describe(&id, &model);
-	EXPECT_EQ(0xf000000ff, model.kinds[0].counters);
-	EXPECT_EQ(0x70000003f, model.kinds[1].counters);
+	EXPECT_EQ(0xf000000ff, model.classes[0].counters);
+	EXPECT_EQ(0x70000003f, model.classes[1].counters);
 }
 
 TEST(only_version_6_is_unguarded)
@@ -362,13 +362,13 @@ TEST(no_code_of_any_model_is_given_a_counter_that_cannot_take_it)
 		for (u32 code = 0; code < 0x900; code++) {
 			struct barepmu_event event = { .flags = USER, .code = { { code } } };
 			struct bpmu_fault fault;
-			struct bpmu_need need;
+			struct bpmu_hw_event hw;
 
-			if (!bpmu_encode(&model, 0, &event, false, &need, &fault))
+			if (!bpmu_encode(&model, 0, &event, false, &hw, &fault))
 				continue;
-			ASSERT_EQ(0, need.counters & ~model.kinds[0].counters);
+			ASSERT_EQ(0, hw.counters & ~model.classes[0].counters);
 			if (!(code & SELECT_EVENT))
-				ASSERT_EQ(0, need.counters & BPMU_GENERAL_COUNTERS);
+				ASSERT_EQ(0, hw.counters & BPMU_GENERAL_COUNTERS);
 		}
 	}
 }

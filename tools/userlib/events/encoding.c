@@ -59,8 +59,8 @@ static void add_p4_registers(const struct bpmu_model *model, const struct barepm
 	const struct barepmu_event plain = { .flags = BAREPMU_EVENT_USER, .unit = event->unit };
 	const struct barepmu_code *code = &event->code[0];
 	struct bpmu_fault fault;
-	struct bpmu_need need;
-	uint64_t cccr = bpmu_encode(model, 0, &plain, false, &need, &fault) ? need.cccr : 0;
+	struct bpmu_hw_event hw;
+	uint64_t cccr = bpmu_encode(model, 0, &plain, false, &hw, &fault) ? hw.cccr : 0;
 
 	add_register(encoding, "escr",
 		     code->config | (event->flags & BAREPMU_EVENT_USER ? ESCR_USER : 0) |
@@ -87,41 +87,41 @@ static void add_select(const struct barepmu_event *event, const struct barepmu_c
 			     code->extra[0]);
 }
 
-static void note_needs(const struct bpmu_need *need, struct barepmu_encoding *encoding)
+static void note_needs(const struct bpmu_hw_event *hw, struct barepmu_encoding *encoding)
 {
-	if (need->traits & BPMU_TRAIT_PMU_ALONE)
+	if (hw->traits & BPMU_TRAIT_PMU_ALONE)
 		add_note(encoding, "needs the PMU to itself");
-	else if (need->traits & BPMU_TRAIT_TAKEN_ALONE)
+	else if (hw->traits & BPMU_TRAIT_TAKEN_ALONE)
 		add_note(encoding, "no other general counter may run beside it");
-	if (need->traits & BPMU_TRAIT_PAIR)
+	if (hw->traits & BPMU_TRAIT_PAIR)
 		add_note(encoding, "also takes the next counter");
-	if (need->flags & BPMU_NEED_PEBS)
+	if (hw->flags & BPMU_NEED_PEBS)
 		add_note(encoding, "arms PEBS");
-	if (need->flags & BPMU_NEED_CORE)
+	if (hw->flags & BPMU_NEED_CORE)
 		add_note(encoding, "with SMT, needs its core alone");
-	if (need->flags & BPMU_NEED_SPLIT)
+	if (hw->flags & BPMU_NEED_SPLIT)
 		add_note(encoding, "with SMT, siblings get half of the counters each");
-	if (need->flags & BPMU_NEED_NODE)
+	if (hw->flags & BPMU_NEED_NODE)
 		add_note(encoding, "counts the whole node");
-	if (need->flags & (BPMU_NEED_PEBS | BPMU_NEED_PRIVILEGE))
+	if (hw->flags & (BPMU_NEED_PEBS | BPMU_NEED_PRIVILEGE))
 		add_note(encoding, "needs CAP_PERFMON");
 }
 
-/* Sums the kinds of a core type, which are the two siblings where they differ. */
+/* Sums the classes of a core type, which are the two siblings where they differ. */
 static bool ask_rules(const struct bpmu_model *model, const struct barepmu_event *event,
-		      unsigned int type, struct bpmu_need *sum, struct bpmu_fault *fault)
+		      unsigned int type, struct bpmu_hw_event *sum, struct bpmu_fault *fault)
 {
 	memset(sum, 0, sizeof(*sum));
-	for (unsigned int kind = 0; kind < model->nr_kinds; kind++) {
-		struct bpmu_need need;
+	for (unsigned int cpu_class = 0; cpu_class < model->nr_classes; cpu_class++) {
+		struct bpmu_hw_event hw;
 
-		if (model->kinds[kind].core_type != type)
+		if (model->classes[cpu_class].core_type != type)
 			continue;
-		if (!bpmu_encode(model, kind, event, false, &need, fault))
+		if (!bpmu_encode(model, cpu_class, event, false, &hw, fault))
 			return false;
-		sum->counters |= need.counters;
-		sum->flags |= need.flags;
-		sum->traits |= need.traits;
+		sum->counters |= hw.counters;
+		sum->flags |= hw.flags;
+		sum->traits |= hw.traits;
 	}
 	return true;
 }
@@ -130,10 +130,10 @@ static bool pp_would_do(const struct bpmu_model *model, struct barepmu_event eve
 			unsigned int type)
 {
 	struct bpmu_fault fault;
-	struct bpmu_need need;
+	struct bpmu_hw_event hw;
 
 	event.flags &= ~BAREPMU_EVENT_PRECISE_DIST;
-	return ask_rules(model, &event, type, &need, &fault);
+	return ask_rules(model, &event, type, &hw, &fault);
 }
 
 static void explain(const struct barepmu_events *events, size_t index,
@@ -153,17 +153,17 @@ static int add_rules(const struct barepmu_events *events, size_t index,
 	struct barepmu_event event = events->array[index];
 	struct barepmu_error why;
 	struct bpmu_fault fault;
-	struct bpmu_need need;
-	bool ok = ask_rules(model, &event, type, &need, &fault);
+	struct bpmu_hw_event hw;
+	bool ok = ask_rules(model, &event, type, &hw, &fault);
 
 	if (ok) {
-		encoding->counters = need.counters;
-		note_needs(&need, encoding);
+		encoding->counters = hw.counters;
+		note_needs(&hw, encoding);
 		/* :p is for sampling, so say if that would fail. */
 		if (!(event.flags & BAREPMU_EVENT_PRECISE) || event.period)
 			return 0;
 		event.period = USUAL_PERIOD;
-		if (ask_rules(model, &event, type, &need, &fault))
+		if (ask_rules(model, &event, type, &hw, &fault))
 			return 0;
 	} else if (fault.reason == BAREPMU_REASON_RESERVED_BITS) {
 		explain(events, index, &fault, false, error);

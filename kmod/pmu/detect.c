@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finds out which PMU this machine has, and which kind each CPU is. */
+/* Finds out which PMU this machine has, and which class each CPU is. */
 #include <linux/cpumask.h>
 #include <linux/smp.h>
 #include <linux/topology.h>
@@ -25,11 +25,11 @@ static bool has_sibling(unsigned int cpu)
 	return cpumask_weight(topology_sibling_cpumask(cpu)) > 1;
 }
 
-int bpmu_this_kind(void)
+int bpmu_this_class(void)
 {
 	unsigned int k, type = BAREPMU_CORE_MAIN;
 
-	if (bpmu_model.nr_kinds > 1 && bpmu_model.kinds[1].thread)
+	if (bpmu_model.nr_classes > 1 && bpmu_model.classes[1].thread)
 		return thread_number();
 	/* SMT was turned on after the probe, so no rule keeps this thread off its sibling. */
 	if (bpmu_model.siblings_interfere && !(bpmu_model.features & BAREPMU_FEATURE_SMT) &&
@@ -38,15 +38,15 @@ int bpmu_this_kind(void)
 
 	if (bpmu_model.family == BAREPMU_FAMILY_INTEL)
 		type = bpmu_intel_core_type();
-	for (k = 0; k < bpmu_model.nr_kinds; k++)
-		if (bpmu_model.kinds[k].core_type == type)
+	for (k = 0; k < bpmu_model.nr_classes; k++)
+		if (bpmu_model.classes[k].core_type == type)
 			return k;
 	return -1;
 }
 
-const struct bpmu_kind *bpmu_kind_here(void)
+const struct bpmu_cpu_class *bpmu_class_here(void)
 {
-	return &bpmu_model.kinds[max(bpmu_this_kind(), 0)];
+	return &bpmu_model.classes[max(bpmu_this_class(), 0)];
 }
 
 static void identify(void *info)
@@ -79,7 +79,7 @@ static bool setup(void)
 	}
 }
 
-void bpmu_pmu_probe(void)
+void bpmu_pmu_detect(void)
 {
 	struct bpmu_cpu_id id = {
 		.family = boot_cpu_data.x86,
@@ -113,7 +113,7 @@ void bpmu_pmu_probe(void)
 }
 
 /* Some hypervisors show counters that never move, and their zeros would pass for counts. */
-bool bpmu_pmu_is_alive(unsigned int kind)
+bool bpmu_pmu_is_alive(unsigned int cpu_class)
 {
 	bool p4 = bpmu_model.family == BAREPMU_FAMILY_P4;
 	const struct barepmu_event instructions = {
@@ -121,21 +121,21 @@ bool bpmu_pmu_is_alive(unsigned int kind)
 		.unit = p4 ? BAREPMU_P4_CRU01 : 0,
 		.code[0].config = p4 ? P4_INSTRUCTIONS_RETIRED : INSTRUCTIONS_RETIRED,
 	};
-	struct bpmu_need need;
-	struct bpmu_seat seat = { .need = &need, .place.counter = BAREPMU_NO_COUNTER };
+	struct bpmu_hw_event hw;
+	struct bpmu_assignment assignment = { .hw = &hw, .place.counter = BAREPMU_NO_COUNTER };
 	struct bpmu_fault fault;
 	u64 count;
 
-	if (!bpmu_encode(&bpmu_model, kind, &instructions, false, &need, &fault))
+	if (!bpmu_encode(&bpmu_model, cpu_class, &instructions, false, &hw, &fault))
 		return false;
-	seat.counters = need.counters & BPMU_GENERAL_COUNTERS;
-	if (!seat.counters || !bpmu_assign(&seat, 1, &fault))
+	assignment.counters = hw.counters & BPMU_GENERAL_COUNTERS;
+	if (!assignment.counters || !bpmu_assign(&assignment, 1, &fault))
 		return false;
 
-	bpmu_ops.program(&seat, 1, false);
-	bpmu_ops.enable(BIT_ULL(seat.place.counter));
-	bpmu_ops.disable(BIT_ULL(seat.place.counter));
-	count = native_read_pmc(bpmu_selector(seat.place.counter));
-	bpmu_ops.write(seat.place.counter, 0);
+	bpmu_ops.program(&assignment, 1, false);
+	bpmu_ops.enable(BIT_ULL(assignment.place.counter));
+	bpmu_ops.disable(BIT_ULL(assignment.place.counter));
+	count = native_read_pmc(bpmu_selector(assignment.place.counter));
+	bpmu_ops.write(assignment.place.counter, 0);
 	return count;
 }

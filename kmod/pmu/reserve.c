@@ -19,8 +19,8 @@ int bpmu_reserve_range(u32 counter_msr, u32 select_msr, unsigned int stride)
 	u64 wanted = 0;
 	unsigned int k;
 
-	for (k = 0; k < bpmu_model.nr_kinds; k++)
-		wanted |= bpmu_model.kinds[k].counters & BPMU_GENERAL_COUNTERS;
+	for (k = 0; k < bpmu_model.nr_classes; k++)
+		wanted |= bpmu_model.classes[k].counters & BPMU_GENERAL_COUNTERS;
 
 	reservation.counter_msr = counter_msr;
 	reservation.select_msr = select_msr;
