@@ -12,7 +12,7 @@
 
 #include "bench.h"
 #include "lab.h"
-#include "machine.h"
+#include "os.h"
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
 

@@ -16,7 +16,7 @@
 #include "bench.h"
 #include "lab.h"
 #include "loops.h"
-#include "machine.h"
+#include "os.h"
 
 /* The median of the rounds leaves out those that met a timer tick or a cold cache. */
 #define ROUNDS 31

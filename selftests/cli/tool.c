@@ -12,7 +12,7 @@
 
 #include <barepmu.h>
 
-#include "machine.h"
+#include "os.h"
 #include "tool.h"
 
 struct tool tool_spawn(const char *const argv[], int terminal)

@@ -15,7 +15,7 @@
 #include "fuzz/fuzz.h"
 #include "lab.h"
 #include "loops.h"
-#include "machine.h"
+#include "os.h"
 #include "module.h"
 #include "raw.h"
 

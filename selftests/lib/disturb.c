@@ -8,7 +8,7 @@
 #include "disturb.h"
 #include "lab.h"
 #include "loops.h"
-#include "machine.h"
+#include "os.h"
 #include "raw.h"
 
 #define RIVAL_SPIN 1000

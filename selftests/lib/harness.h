@@ -9,7 +9,7 @@
 #include "disturb.h"
 #include "lab.h"
 #include "loops.h"
-#include "machine.h"
+#include "os.h"
 #include "raw.h"
 #include "worker.h"
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "machine.h"
+#include "os.h"
 #include "measure.h"
 
 __thread struct barepmu_error open_error;

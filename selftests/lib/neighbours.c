@@ -10,7 +10,7 @@
 
 #include "lab.h"
 #include "loops.h"
-#include "machine.h"
+#include "os.h"
 #include "neighbours.h"
 
 int perf_open_instructions(void)

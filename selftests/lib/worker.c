@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "machine.h"
+#include "os.h"
 #include "worker.h"
 
 /* The child never leaves this statement, and uses no stack. */

@@ -14,7 +14,7 @@
 #include "fuzz.h"
 #include "lab.h"
 #include "loops.h"
-#include "machine.h"
+#include "os.h"
 #include "raw.h"
 
 /* All threads of a process use, replace and close these descriptors, with no lock. */

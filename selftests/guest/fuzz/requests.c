@@ -3,7 +3,7 @@
 #include <stddef.h>
 
 #include "fuzz.h"
-#include "machine.h"
+#include "os.h"
 #include "raw.h"
 
 /* Long enough that the emulator does not spend its time in interrupts. */

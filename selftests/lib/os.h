@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* CPUs, users, files and processes. Functions that return int give a negative errno on failure. */
-#ifndef SELFTESTS_MACHINE_H
-#define SELFTESTS_MACHINE_H
+#ifndef SELFTESTS_OS_H
+#define SELFTESTS_OS_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -52,4 +52,4 @@ int await_state(pid_t tid, char state);
 /* Zeroed memory that children share. */
 void *shared_memory(size_t size);
 
-#endif /* SELFTESTS_MACHINE_H */
+#endif /* SELFTESTS_OS_H */

@@ -19,7 +19,7 @@
 #include <unistd.h>
 
 #include "loops.h"
-#include "machine.h"
+#include "os.h"
 
 static cpu_set_t allowed_cpus;
 
