@@ -12,7 +12,8 @@ struct bpmu_hit {
 	u64 bp; /* the frame pointer, or 0 if it was not recorded */
 	u64 address;
 	u64 source;
-	u32 latency;
+	u32 latency; /* in cycles, from the start of a load to the arrival of its data */
+	u32 instruction_latency; /* in cycles, from dispatch to retirement; 0 if not recorded */
 	bool exact; /* ip is the instruction itself, not the next one */
 	bool throttled; /* IBS: the kernel stops sampling this CPU until its next tick */
 };
