@@ -6,10 +6,15 @@
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
-#include "core.h"
+#include "attach.h"
+#include "notifier.h"
+#include "refusal.h"
+#include "remote.h"
+#include "thread.h"
+#include "tracepoint.h"
 
-/* A task that waits for a CPU usually soon runs or sleeps. Registering a probe costs more. */
-#define TRIES_WITHOUT_PROBE 4
+/* A task that waits for a CPU usually soon runs or sleeps. Registering a handler costs more. */
+#define TRIES_WITHOUT_HANDLER 4
 
 struct attempt {
 	struct barepmu_refusal *why;
@@ -23,7 +28,7 @@ static void attach(struct bpmu_context *ctx, void *arg)
 	attempt->err = bpmu_context_attach(ctx, NULL, attempt->why);
 }
 
-/* @task is NULL for a CPU set. */
+/* Give the set a context on @task, or on the set's CPU if @task is NULL. */
 static int attach_one(struct bpmu_set *set, struct task_struct *task, struct barepmu_refusal *why)
 {
 	struct bpmu_context *ctx = bpmu_context_alloc(set, GFP_KERNEL_ACCOUNT);
@@ -51,7 +56,7 @@ static int attach_one(struct bpmu_set *set, struct task_struct *task, struct bar
 	return attempt.err;
 }
 
-/* Under RCU. */
+/* Whether a thread is still to be attached. The caller is in an RCU read section. */
 static bool lacks_set(struct task_struct *task, const struct bpmu_set *set)
 {
 	struct bpmu_target *t = bpmu_thread_find(task);
@@ -67,8 +72,8 @@ static bool lacks_set(struct task_struct *task, const struct bpmu_set *set)
 }
 
 /*
- * A new thread is in its process's list before the fork probe looks at its parent. So one that the
- * probe leaves out is found by the next scan, and a scan that finds nothing is the last.
+ * A new thread is in its process's list before the fork handler looks at its parent. So one that the
+ * handler leaves out is found by the next scan, and a scan that finds nothing is the last.
  */
 static int attach_process(struct bpmu_set *set, struct task_struct *leader,
 			  struct barepmu_refusal *why)
@@ -126,13 +131,13 @@ static void hook_next(void *data, bool preempt, struct task_struct *prev, struct
 	t = bpmu_thread_find(next);
 	if (t && !READ_ONCE(t->hooked)) {
 		raw_spin_lock(&t->lock);
-		bpmu_thread_hook(t);
+		bpmu_notifier_hook(t);
 		raw_spin_unlock(&t->lock);
 	}
 	rcu_read_unlock();
 }
 
-static struct bpmu_probe switch_probe = { .name = "sched_switch", .fn = hook_next };
+static struct bpmu_tracepoint switch_point = { .name = "sched_switch", .handler = hook_next };
 
 static bool hook_all(struct bpmu_set *set)
 {
@@ -141,7 +146,7 @@ static bool hook_all(struct bpmu_set *set)
 
 	mutex_lock(&set->mutex);
 	list_for_each_entry_rcu(ctx, &set->contexts, set_link, lockdep_is_held(&set->mutex)) {
-		if (!bpmu_thread_try_hook(ctx->target))
+		if (!bpmu_notifier_try_hook(ctx->target))
 			all = false;
 		cond_resched();
 	}
@@ -149,26 +154,29 @@ static bool hook_all(struct bpmu_set *set)
 	return all;
 }
 
-/* Wait until every thread of the set is followed. That can take long, so not under bpmu_mutex. */
+/*
+ * Wait until every thread of the set is hooked. A thread that gets no CPU can make that take long,
+ * so the caller has not taken bpmu_mutex.
+ */
 int bpmu_attach_wait(struct bpmu_set *set)
 {
 	unsigned int tries = 0;
-	bool probing = false;
+	bool watching = false;
 	int err = 0;
 
 	while (!err && set->cpu < 0 && !hook_all(set)) {
 		if (fatal_signal_pending(current)) {
 			err = -EINTR;
-		} else if (probing) {
+		} else if (watching) {
 			schedule_timeout_killable(1);
-		} else if (++tries <= TRIES_WITHOUT_PROBE) {
+		} else if (++tries <= TRIES_WITHOUT_HANDLER) {
 			usleep_range(100 << tries, 200 << tries);
 		} else {
-			err = bpmu_probes_get(&switch_probe, 1);
-			probing = !err;
+			err = bpmu_tracepoints_get(&switch_point, 1);
+			watching = !err;
 		}
 	}
-	if (probing)
-		bpmu_probes_put(&switch_probe, 1);
+	if (watching)
+		bpmu_tracepoints_put(&switch_point, 1);
 	return err;
 }

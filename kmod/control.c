@@ -1,14 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Starting, stopping, resetting and reading a set. */
-#include "core.h"
+#include "control.h"
+#include "page.h"
+#include "remote.h"
+#include "sampling/maps.h"
 
 /*
- * Children are appended while their parent is held, and copy its state. So a walk either changes
- * the parent first, or goes on to find the child.
+ * A child's context is appended while its parent's target is held, and copies the parent's state.
+ * So a walk either changes the parent before the fork, or goes on to find the child.
  */
 #define for_each_member(ctx, set) \
 	list_for_each_entry_rcu(ctx, &(set)->contexts, set_link, lockdep_is_held(&(set)->mutex))
 
+/* Take the set's mutex, unless the set has been destroyed. */
 static int lock_set(struct bpmu_set *set)
 {
 	mutex_lock(&set->mutex);
@@ -28,6 +32,17 @@ static void change_members(struct bpmu_set *set, bpmu_fn *fn)
 	}
 }
 
+static void set_started(struct bpmu_context *ctx, void *start)
+{
+	bpmu_set_started(ctx, *(bool *)start);
+}
+
+void bpmu_start_or_stop_remote(struct bpmu_context *ctx, bool start)
+{
+	bpmu_change(ctx, set_started, &start);
+}
+
+/* A stop returns only when the records of all samples are in the ring, and their signals sent. */
 int bpmu_set_start_or_stop(struct bpmu_set *set, bool start)
 {
 	struct bpmu_context *ctx;
@@ -42,7 +57,7 @@ int bpmu_set_start_or_stop(struct bpmu_set *set, bool start)
 	mutex_unlock(&set->mutex);
 	if (!start && set->maps) {
 		bpmu_maps_flush(set->maps);
-		bpmu_set_signal(set);
+		bpmu_wakeup_flush_signals(&set->wakeup);
 	}
 	return 0;
 }
@@ -52,7 +67,7 @@ static void reset(struct bpmu_context *ctx, void *unused)
 	unsigned int i;
 
 	ctx->time_enabled = 0;
-	ctx->unpublished = true;
+	ctx->counts_changed = true;
 	ctx->status &= ~BAREPMU_STATUS_INTERFERENCE;
 	for (i = 0; i < ctx->nr; i++) {
 		struct bpmu_count *count = &ctx->counts[i];
@@ -73,44 +88,24 @@ int bpmu_set_reset(struct bpmu_set *set)
 	if (err)
 		return err;
 	change_members(set, reset);
-	memset(set->retired, 0, set->nr_events * sizeof(*set->retired));
-	set->retired_detail.status &= ~BAREPMU_STATUS_INTERFERENCE;
+	memset(set->reaped.values, 0, set->nr_events * sizeof(*set->reaped.values));
+	set->reaped.detail.status &= ~BAREPMU_STATUS_INTERFERENCE;
 	mutex_unlock(&set->mutex);
 	return 0;
 }
 
-static void rearrange(struct bpmu_context *ctx, void *unused)
+static void mark_stale(struct bpmu_context *ctx, void *unused)
 {
 	ctx->target->stale = true;
 }
 
-void bpmu_set_rearrange(struct bpmu_set *set)
+/* Have every target of the set work out its layout again. */
+void bpmu_set_update_layouts(struct bpmu_set *set)
 {
 	if (lock_set(set))
 		return;
-	change_members(set, rearrange);
+	change_members(set, mark_stale);
 	mutex_unlock(&set->mutex);
-}
-
-static __always_inline void add_detail(const struct bpmu_context *ctx, struct barepmu_read *detail)
-{
-	detail->status |= ctx->status | (ctx->started ? BAREPMU_STATUS_STARTED : 0);
-	detail->switches += ctx->switches;
-	detail->migrations += ctx->migrations;
-}
-
-/* Add a context's counts to @values and @detail. It must be held, or detached. */
-void bpmu_context_sum(struct bpmu_context *ctx, struct barepmu_value *values,
-		      struct barepmu_read *detail)
-{
-	unsigned int i;
-
-	for (i = 0; i < ctx->nr; i++) {
-		values[i].count += ctx->counts[i].value;
-		values[i].time_enabled += ctx->time_enabled;
-		values[i].time_running += ctx->time_enabled - ctx->counts[i].missed;
-	}
-	add_detail(ctx, detail);
 }
 
 struct sum {
@@ -141,20 +136,20 @@ static __always_inline void copy(struct bpmu_context *ctx, void *arg)
 	do
 		*value++ = (struct barepmu_value){ count->value, time, time - count->missed };
 	while (++count < end);
-	add_detail(ctx, sum->detail);
+	bpmu_context_add_detail(ctx, sum->detail);
 }
 
-static noinline int add_many(struct bpmu_set *set, struct sum *sum)
+static noinline int add_all_threads(struct bpmu_set *set, struct sum *sum)
 {
 	struct bpmu_context *ctx;
 	int err = lock_set(set);
 
 	if (err)
 		return err;
-	memcpy(sum->values, set->retired, set->nr_events * sizeof(*set->retired));
-	sum->detail->status = set->retired_detail.status;
-	sum->detail->switches = set->retired_detail.switches;
-	sum->detail->migrations = set->retired_detail.migrations;
+	memcpy(sum->values, set->reaped.values, set->nr_events * sizeof(*set->reaped.values));
+	sum->detail->status = set->reaped.detail.status;
+	sum->detail->switches = set->reaped.detail.switches;
+	sum->detail->migrations = set->reaped.detail.migrations;
 	for_each_member(ctx, set) {
 		bpmu_hold(ctx, add, sum);
 		cond_resched();
@@ -163,16 +158,16 @@ static noinline int add_many(struct bpmu_set *set, struct sum *sum)
 	return 0;
 }
 
-/* The results in @detail must be zero. */
+/* Write the set's totals to @values and @detail. The caller has zeroed the results in @detail. */
 int bpmu_set_read(struct bpmu_set *set, struct barepmu_value *values, struct barepmu_read *detail)
 {
 	struct sum sum = { .values = values, .detail = detail };
-	/* First, so that an ended set's counts are final. */
+	/* This is read before the counts, so that those of a set that has ended are final. */
 	bool ended = !atomic_read_acquire(&set->nr_attached);
 	int err = 0;
 
-	if (set->many && !(detail->flags & BAREPMU_READ_TARGET_ONLY))
-		err = add_many(set, &sum);
+	if (set->multi_thread && !(detail->flags & BAREPMU_READ_TARGET_ONLY))
+		err = add_all_threads(set, &sum);
 	else
 		bpmu_hold(set->first, copy, &sum);
 	if (ended)
@@ -197,7 +192,10 @@ static void add_thread(struct bpmu_context *ctx, void *arg)
 		strscpy_pad(sum->thread->comm, task->comm, sizeof(sum->thread->comm));
 }
 
-/* Both arrays must be zero. Returns the number of threads, even if it is above @capacity. */
+/*
+ * Write each thread and its counts to two arrays, which the caller has zeroed. Returns the number
+ * of threads, even if that is above @capacity.
+ */
 int bpmu_set_threads(struct bpmu_set *set, struct barepmu_thread *threads,
 		     struct barepmu_value *values, unsigned int capacity)
 {
@@ -218,12 +216,12 @@ int bpmu_set_threads(struct bpmu_set *set, struct barepmu_thread *threads,
 		nr++;
 		cond_resched();
 	}
-	if (set->any_retired && nr < capacity) {
+	if (set->reaped.any && nr < capacity) {
 		threads[nr].flags = BAREPMU_THREAD_EXITED;
-		memcpy(&values[nr * set->nr_events], set->retired,
+		memcpy(&values[nr * set->nr_events], set->reaped.values,
 		       set->nr_events * sizeof(*values));
 	}
-	nr += set->any_retired;
+	nr += set->reaped.any;
 	mutex_unlock(&set->mutex);
 	return nr;
 }

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Running a function soon, when asked from any context, NMIs included. */
-#include "core.h"
+/* An NMI can queue only an irq_work. That calls the function, or hands it on to a worker. */
+#include "defer.h"
+#include "sampling/throttle.h"
 
-/* For a function that has a queue. A request that is already waiting keeps its own @delay. */
+/* Queue a function that has a worker. A request that is already waiting keeps its own @delay. */
 void bpmu_defer_by(struct bpmu_deferred *deferred, unsigned long delay)
 {
 	unsigned long flags;
@@ -13,16 +14,17 @@ void bpmu_defer_by(struct bpmu_deferred *deferred, unsigned long delay)
 	raw_spin_unlock_irqrestore(&deferred->lock, flags);
 }
 
+/* Samples cause nearly all of these calls, so their time counts towards the throttle. */
 static void kick(struct irq_work *irq_work)
 {
 	struct bpmu_deferred *deferred = container_of(irq_work, struct bpmu_deferred, kick);
-	u64 start = bpmu_sampling_clock();
+	u64 start = bpmu_throttle_clock();
 
 	if (deferred->queue)
 		bpmu_defer_by(deferred, 0);
 	else
 		deferred->delayed.work.func(&deferred->delayed.work);
-	bpmu_sampling_charge(start);
+	bpmu_throttle_charge(start);
 }
 
 /*
@@ -39,8 +41,8 @@ void bpmu_deferred_init(struct bpmu_deferred *deferred, work_func_t fn,
 }
 
 /*
- * After the last request, which this may drop. The handler can run on two CPUs at once, and
- * irq_work_sync() returns when either has finished: so RCU has to free the memory.
+ * Call this after the last request, which it may drop. The handler can run on two CPUs at once, and
+ * irq_work_sync() returns when either has finished. So the memory has to be freed through RCU.
  */
 void bpmu_deferred_end(struct bpmu_deferred *deferred)
 {

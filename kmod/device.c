@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* /dev/barepmu: copying to and from user space. No lock is held while it does. */
 #include <linux/fs.h>
-#include <linux/miscdevice.h>
 #include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/pid.h>
@@ -10,7 +9,15 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "core.h"
+#include "admit.h"
+#include "conflict.h"
+#include "control.h"
+#include "device.h"
+#include "lock.h"
+#include "mmap.h"
+#include "open.h"
+#include "refusal.h"
+#include "sampling/ring.h"
 
 /* A read of up to this many events needs no allocation. */
 #define STACK_VALUES 16
@@ -91,7 +98,7 @@ static noinline int get_info(void __user *arg)
 	err = mutex_lock_killable(&bpmu_mutex);
 	if (err)
 		return err;
-	bpmu_machine_report(&info);
+	bpmu_describe_holder(&info);
 	mutex_unlock(&bpmu_mutex);
 	info.holder_pid = local_pid(info.holder_pid);
 	return copy_out(arg, &info, sizeof(info));
@@ -313,7 +320,7 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 
 	/* The first context outlives every call, so a set that has no other needs no mutex. */
 	if ((command == BAREPMU_IOC_START || command == BAREPMU_IOC_STOP) &&
-	    likely(set && !arg && !set->many && !set->maps)) {
+	    likely(set && !arg && !set->multi_thread && !set->maps)) {
 		bpmu_start_or_stop(set->first, command == BAREPMU_IOC_START);
 		return 0;
 	}
@@ -377,7 +384,7 @@ static __poll_t device_poll(struct file *file, poll_table *wait)
 
 	if (!set)
 		return EPOLLHUP;
-	poll_wait(file, &set->waiters, wait);
+	poll_wait(file, &set->wakeup.waiters, wait);
 	if (set->ring && bpmu_ring_ready(set->ring))
 		events |= EPOLLIN | EPOLLRDNORM;
 	if (!atomic_read(&set->nr_attached))
@@ -390,7 +397,7 @@ static int device_fasync(int fd, struct file *file, int on)
 	/* A destroyed set too, since closing the file takes it off the list. */
 	struct bpmu_set *set = smp_load_acquire(&file->private_data);
 
-	return set ? fasync_helper(fd, file, on, &set->fasync) : -ENODEV;
+	return set ? fasync_helper(fd, file, on, &set->wakeup.fasync) : -ENODEV;
 }
 
 static int device_open(struct inode *inode, struct file *file)

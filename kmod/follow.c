@@ -1,41 +1,51 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Following threads through fork, exec and exit. */
+/*
+ * The kernel's tracepoints tell us when a thread forks, calls exec or exits. Their handlers run in
+ * that thread, and cannot sleep.
+ */
 #include <linux/binfmts.h>
 #include <linux/delay.h>
 #include <linux/tracepoint.h>
 
-#include "core.h"
+#include "follow.h"
+#include "lock.h"
+#include "notifier.h"
+#include "remote.h"
+#include "sampling/record.h"
+#include "switch.h"
+#include "thread.h"
+#include "tracepoint.h"
 
-/* Switching the probes on and off patches the kernel's text, so they outlast a short pause. */
+/* Switching a tracepoint patches the kernel's text, so the handlers outlast a short pause. */
 #define LINGER HZ
 
-/* Both under bpmu_mutex. */
-static bool wanted;
-static bool following;
+/* bpmu_mutex guards these. */
+static bool wanted; /* Some set counts threads. */
+static bool following; /* The handlers are registered. */
 
-struct birth {
-	struct bpmu_context *ctx; /* NULL if there is no memory; set to NULL when it is used */
+struct fork {
+	struct bpmu_context *ctx; /* This is NULL if there was no memory, and once it is used. */
 	struct bpmu_target *child;
 };
 
 static void inherit(struct bpmu_context *parent, void *arg)
 {
 	struct barepmu_refusal why = {};
-	struct birth *birth = arg;
+	struct fork *fork = arg;
 	int err = -ENOMEM;
 
 	if (!parent->attached)
 		return;
-	if (birth->ctx) {
-		raw_spin_lock_nested(&birth->child->lock, SINGLE_DEPTH_NESTING);
-		err = bpmu_context_attach(birth->ctx, parent, &why);
-		/* It has not run yet, so its notifiers are ours to edit. */
-		bpmu_thread_hook(birth->child);
-		raw_spin_unlock(&birth->child->lock);
+	if (fork->ctx) {
+		raw_spin_lock_nested(&fork->child->lock, SINGLE_DEPTH_NESTING);
+		err = bpmu_context_attach(fork->ctx, parent, &why);
+		/* The child has not run yet, so its notifiers are ours to edit. */
+		bpmu_notifier_hook(fork->child);
+		raw_spin_unlock(&fork->child->lock);
 	}
 	if (!err) {
-		bpmu_record_fork(birth->ctx, parent);
-		birth->ctx = NULL;
+		bpmu_record_fork(fork->ctx, parent);
+		fork->ctx = NULL;
 	} else if (err != -EEXIST) {
 		atomic_inc(&parent->set->missed_threads);
 	}
@@ -47,19 +57,27 @@ static bool follows(const struct bpmu_set *set, u64 clone_flags)
 	       (set->target_type == BAREPMU_TARGET_PROCESS && clone_flags & CLONE_THREAD);
 }
 
-static void pass_on(struct bpmu_context *parent, struct task_struct *task)
+/* Only RCU keeps the set alive here. */
+static struct bpmu_context *alloc_for_child(struct bpmu_set *set)
 {
-	struct birth birth = { .ctx = bpmu_context_alloc_child(parent->set) };
+	if (BPMU_NR_SPARES)
+		return bpmu_context_take_spare(set);
+	return bpmu_context_alloc(set, GFP_ATOMIC | __GFP_ACCOUNT | __GFP_NOWARN);
+}
+
+static void attach_child(struct bpmu_context *parent, struct task_struct *task)
+{
+	struct fork fork = { .ctx = alloc_for_child(parent->set) };
 
 	/* A task that has never run cannot be exiting. */
-	if (birth.ctx) {
-		birth.child = bpmu_thread_pin(task, birth.ctx->target);
-		birth.ctx->target = birth.child;
+	if (fork.ctx) {
+		fork.child = bpmu_thread_pin(task, fork.ctx->target);
+		fork.ctx->target = fork.child;
 	}
-	bpmu_hold(parent, inherit, &birth);
-	if (birth.child)
-		bpmu_thread_unpin(birth.child);
-	bpmu_context_free(birth.ctx);
+	bpmu_hold(parent, inherit, &fork);
+	if (fork.child)
+		bpmu_thread_unpin(fork.child);
+	bpmu_context_free(fork.ctx);
 }
 
 static void on_fork(void *data, struct task_struct *task, u64 clone_flags)
@@ -69,14 +87,14 @@ static void on_fork(void *data, struct task_struct *task, u64 clone_flags)
 
 	if (task->flags & (PF_KTHREAD | BPMU_PF_WORKER))
 		return;
-	/* The child's entry in its process's list before our look at the parent: see attach.c. */
+	/* The child has to be in its process's list before we look at the parent; see attach.c. */
 	smp_mb();
 	rcu_read_lock();
 	t = bpmu_thread_find(current);
 	if (t)
 		list_for_each_entry_rcu(ctx, &t->contexts, target_link)
 			if (follows(ctx->set, clone_flags))
-				pass_on(ctx, task);
+				attach_child(ctx, task);
 	rcu_read_unlock();
 }
 
@@ -91,7 +109,7 @@ static void exec(struct bpmu_context *ctx, void *arg)
 		bpmu_context_exit(ctx);
 		return;
 	}
-	bpmu_disown(ctx);
+	bpmu_context_disown(ctx);
 	/* A thread that calls exec takes over its leader's id. */
 	ctx->thread.tid = ctx->thread.pid;
 	ctx->started |= ctx->start_at_exec;
@@ -140,43 +158,46 @@ static void on_exit(BPMU_EXIT_PROBE_ARGUMENTS)
 	rcu_read_unlock();
 }
 
-static struct bpmu_probe probes[] = {
-	{ .name = "sched_process_exit", .fn = on_exit },
-	{ .name = "sched_process_exec", .fn = on_exec },
-	{ .name = "task_newtask", .fn = on_fork },
+static struct bpmu_tracepoint points[] = {
+	{ .name = "sched_process_exit", .handler = on_exit },
+	{ .name = "sched_process_exec", .handler = on_exec },
+	{ .name = "task_newtask", .handler = on_fork },
 };
 
-/* Under bpmu_mutex. Fails while some thread that has a target waits for a CPU. */
-static bool try_to_rest(void)
+/*
+ * Unregister the handlers unless a set wants them again. The caller has taken bpmu_mutex. This fails
+ * while some thread that still has a target is waiting for a CPU.
+ */
+static bool try_to_stop(void)
 {
 	if (wanted || !following)
 		return true;
-	/* A fork probe that saw the last set may yet add a target. */
+	/* A fork handler that saw the last set may yet add a target. */
 	synchronize_rcu_expedited();
-	if (!bpmu_threads_sweep())
+	if (!bpmu_notifiers_unhook_all())
 		return false;
-	bpmu_probes_put(probes, ARRAY_SIZE(probes));
+	bpmu_tracepoints_put(points, ARRAY_SIZE(points));
 	preempt_notifier_dec();
 	following = false;
 	return true;
 }
 
-static void rest(struct work_struct *work)
+static void stop_when_idle(struct work_struct *work)
 {
 	mutex_lock(&bpmu_mutex);
-	if (!try_to_rest())
+	if (!try_to_stop())
 		queue_delayed_work(system_dfl_wq, to_delayed_work(work), LINGER);
 	mutex_unlock(&bpmu_mutex);
 }
 
-static DECLARE_DELAYED_WORK(rest_work, rest);
+static DECLARE_DELAYED_WORK(stop_work, stop_when_idle);
 
 int bpmu_follow_start(struct barepmu_refusal *why)
 {
 	int err;
 
 	if (!following) {
-		err = bpmu_probes_get(probes, ARRAY_SIZE(probes));
+		err = bpmu_tracepoints_get(points, ARRAY_SIZE(points));
 		if (err)
 			return err;
 		preempt_notifier_inc();
@@ -189,14 +210,15 @@ int bpmu_follow_start(struct barepmu_refusal *why)
 void bpmu_follow_stop(void)
 {
 	wanted = false;
-	mod_delayed_work(system_dfl_wq, &rest_work, LINGER);
+	mod_delayed_work(system_dfl_wq, &stop_work, LINGER);
 }
 
+/* The module is being unloaded, so this waits until no task can call into it any more. */
 void bpmu_follow_exit(void)
 {
-	cancel_delayed_work_sync(&rest_work);
+	cancel_delayed_work_sync(&stop_work);
 	mutex_lock(&bpmu_mutex);
-	while (!try_to_rest())
+	while (!try_to_stop())
 		msleep(20);
 	mutex_unlock(&bpmu_mutex);
 	/* This also outlasts every notifier, since those run with preemption off. */

@@ -1,25 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/miscdevice.h>
+/* Loading and unloading the module. CONTRIBUTING.md has a map of its files. */
 #include <linux/module.h>
 
-#include "core.h"
+#include "counter.h"
+#include "device.h"
+#include "follow.h"
+#include "hotplug.h"
+#include "sampling/maps.h"
 
 static int __init barepmu_init(void)
 {
-	int err = bpmu_maps_init();
+	int err = bpmu_counters_init();
 
 	if (err)
 		return err;
-	err = bpmu_cpus_init();
+	err = bpmu_maps_init();
+	if (err)
+		return err;
+	err = bpmu_hotplug_init();
 	if (err)
 		goto exit_maps;
 	err = misc_register(&bpmu_device);
 	if (err)
-		goto exit_cpus;
+		goto exit_hotplug;
 	return 0;
 
-exit_cpus:
-	bpmu_cpus_exit();
+exit_hotplug:
+	bpmu_hotplug_exit();
 exit_maps:
 	bpmu_maps_exit();
 	return err;
@@ -29,7 +36,7 @@ static void __exit barepmu_exit(void)
 {
 	misc_deregister(&bpmu_device);
 	bpmu_follow_exit();
-	bpmu_cpus_exit();
+	bpmu_hotplug_exit();
 	bpmu_maps_exit();
 }
 

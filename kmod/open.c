@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Making a set and ending it. Every step of the making can be undone by the same two calls. */
-#include <linux/fs.h>
+/*
+ * Opening a set and ending it. Whichever step of the opening fails, bpmu_set_free() undoes the steps
+ * before it, so there is no separate error path.
+ */
 #include <linux/memcontrol.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
@@ -8,108 +10,22 @@
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
-#include "core.h"
+#include "admit.h"
+#include "attach.h"
+#include "conflict.h"
+#include "lock.h"
+#include "open.h"
+#include "page.h"
+#include "permit.h"
+#include "reaper.h"
+#include "refusal.h"
+#include "request.h"
+#include "sampling/ibs_filter.h"
+#include "sampling/maps.h"
+#include "sampling/ring.h"
+#include "service.h"
 
-DEFINE_MUTEX(bpmu_mutex);
-
-enum {
-	FOLLOW,
-	CLAIM,
-	NMI,
-	GUEST,
-	SCHED_EVENTS
-};
-
-/* Started in this order and stopped in reverse. Under bpmu_mutex. */
-static struct {
-	int (*start)(struct barepmu_refusal *why);
-	void (*stop)(void);
-	unsigned int users;
-} services[] = {
-	[FOLLOW] = { bpmu_follow_start, bpmu_follow_stop },
-	[CLAIM] = { bpmu_claim, bpmu_hand_back },
-	[NMI] = { bpmu_nmi_start, bpmu_nmi_stop },
-	[GUEST] = { bpmu_guest_start, bpmu_guest_stop },
-	[SCHED_EVENTS] = { bpmu_sched_events_start, bpmu_sched_events_stop },
-};
-
-static bool needs_scheduler(const struct bpmu_set *set)
-{
-	unsigned int i;
-
-	for (i = 0; i < set->nr_events; i++)
-		if (set->events[i].request.type == BAREPMU_TYPE_SOFTWARE &&
-		    set->events[i].source != BPMU_CLOCK)
-			return true;
-	return false;
-}
-
-static int take_services(struct bpmu_set *set, struct barepmu_refusal *why)
-{
-	const bool wanted[] = {
-		[FOLLOW] = set->cpu < 0,
-		[CLAIM] = set->hardware,
-		[NMI] = set->sampling,
-		[GUEST] = set->needs & BPMU_NEED_PEBS,
-		[SCHED_EVENTS] = set->cpu >= 0 && needs_scheduler(set),
-	};
-	unsigned int i;
-	int err;
-
-	for (i = 0; i < ARRAY_SIZE(services); i++) {
-		if (!wanted[i])
-			continue;
-		err = services[i].users ? 0 : services[i].start(why);
-		if (err)
-			return err;
-		services[i].users++;
-		set->services |= BIT(i);
-	}
-	return 0;
-}
-
-static void drop_services(struct bpmu_set *set)
-{
-	unsigned int i = ARRAY_SIZE(services);
-
-	while (i--)
-		if (set->services & BIT(i) && !--services[i].users)
-			services[i].stop();
-	set->services = 0;
-}
-
-static void send_signals(struct bpmu_set *set)
-{
-	unsigned long flags;
-	int signals;
-
-	spin_lock_irqsave(&set->signal_lock, flags);
-	for (signals = atomic_xchg(&set->signals, 0); signals; signals--)
-		kill_fasync(&set->fasync, SIGIO, POLL_IN);
-	spin_unlock_irqrestore(&set->signal_lock, flags);
-}
-
-/* For process context. On return every sample so far has had its signal, whoever sent it. */
-void bpmu_set_signal(struct bpmu_set *set)
-{
-	/*
-	 * Signalling a process group can read-lock the task list. Unless in_interrupt(), that
-	 * queues behind a writer, who may wait for a reader that wants signal_lock.
-	 */
-	local_bh_disable();
-	send_signals(set);
-	local_bh_enable();
-}
-
-static void wake(struct work_struct *work)
-{
-	struct bpmu_set *set = container_of(work, struct bpmu_set, wake.delayed.work);
-
-	wake_up_interruptible_all(&set->waiters);
-	send_signals(set);
-}
-
-/* The caller fills in the events' requests. */
+/* Returns an empty set, or NULL. The caller fills in the request of each event. */
 struct bpmu_set *bpmu_set_alloc(unsigned int nr_events)
 {
 	struct bpmu_set *set = kzalloc(sizeof(*set), GFP_KERNEL_ACCOUNT);
@@ -123,26 +39,23 @@ struct bpmu_set *bpmu_set_alloc(unsigned int nr_events)
 	set->page_length = PAGE_ALIGN(struct_size(set->page, slots, nr_events));
 	mutex_init(&set->mutex);
 	raw_spin_lock_init(&set->lock);
-	spin_lock_init(&set->signal_lock);
 	INIT_LIST_HEAD(&set->contexts);
-	INIT_LIST_HEAD(&set->machine_link);
-	INIT_DELAYED_WORK(&set->upkeep, bpmu_upkeep);
-	/* Where the locks allow it, a signal follows its sample at once. */
-	bpmu_deferred_init(&set->wake, wake,
-			   IS_ENABLED(CONFIG_PREEMPT_RT) ? system_highpri_wq : NULL);
-	init_waitqueue_head(&set->waiters);
+	INIT_LIST_HEAD(&set->conflict.link);
+	INIT_DELAYED_WORK(&set->reaper, bpmu_reaper);
+	bpmu_wakeup_init(&set->wakeup);
 
 	set->events = kvcalloc(nr_events, sizeof(*set->events), GFP_KERNEL_ACCOUNT);
 	set->groups = kcalloc(nr_events + 1, sizeof(*set->groups), GFP_KERNEL_ACCOUNT);
-	set->retired = kcalloc(nr_events, sizeof(*set->retired), GFP_KERNEL_ACCOUNT);
-	set->model = kzalloc(struct_size(set->model, counts, nr_events), GFP_KERNEL_ACCOUNT);
-	if (!set->events || !set->groups || !set->retired || !set->model ||
-	    !zalloc_cpumask_var(&set->cpus, GFP_KERNEL_ACCOUNT)) {
+	set->reaped.values = kcalloc(nr_events, sizeof(*set->reaped.values), GFP_KERNEL_ACCOUNT);
+	set->prototype = kzalloc(struct_size(set->prototype, counts, nr_events),
+				 GFP_KERNEL_ACCOUNT);
+	if (!set->events || !set->groups || !set->reaped.values || !set->prototype ||
+	    !zalloc_cpumask_var(&set->conflict.cpus, GFP_KERNEL_ACCOUNT)) {
 		bpmu_set_free(set);
 		return NULL;
 	}
-	set->model->set = set;
-	set->model->nr = nr_events;
+	set->prototype->set = set;
+	set->prototype->nr = nr_events;
 	return set;
 }
 
@@ -165,27 +78,28 @@ static struct task_struct *find_target(struct bpmu_set *set, int id, struct bare
 	return task ?: ERR_PTR(bpmu_refuse(why, BAREPMU_REASON_NO_TASK, 0));
 }
 
+/* Encode the events, check the caller's right to them, and find them counters on an idle target. */
 static int plan(struct bpmu_set *set, struct barepmu_refusal *why)
 {
 	bool dry = set->flags & BAREPMU_SET_DRY_RUN;
 	unsigned int i;
 	int err;
 
-	err = bpmu_request_encode(set, !dry && bpmu_machine_is_split(), why);
+	err = bpmu_request_encode(set, !dry && bpmu_counters_are_split(), why);
 	if (!err && !set->split && set->needs & BPMU_NEED_SPLIT)
 		err = bpmu_request_encode(set, true, why);
 	if (!err)
 		err = bpmu_permit_events(set, why);
 	if (!err && set->hardware)
-		err = bpmu_place(NULL, set->model, why);
+		err = bpmu_admit(NULL, set->prototype, why);
 
 	/* A rate is approached from the shortest period. */
 	for (i = 0; i < set->nr_events; i++) {
 		const struct bpmu_event *event = &set->events[i];
 
-		set->model->counts[i].period = event->request.flags & BAREPMU_EVENT_FREQUENCY ?
-						       event->min_period :
-						       event->request.period;
+		set->prototype->counts[i].period = event->request.flags & BAREPMU_EVENT_FREQUENCY ?
+							   event->min_period :
+							   event->request.period;
 	}
 	return err;
 }
@@ -196,51 +110,31 @@ static int allocate(struct bpmu_set *set, const struct barepmu_config *config,
 	unsigned int ring = config->ring_pages;
 	int err;
 
-	if (bpmu_spares_pages(set))
+	if (BPMU_NR_SPARES && set->multi_thread)
 		set->memcg = get_mem_cgroup_from_mm(current->mm);
 	err = bpmu_quota_charge(set, set->page_length / PAGE_SIZE + ring + !!ring, why);
 	if (!err)
 		err = bpmu_page_alloc(set);
 	if (!err && ring)
 		err = bpmu_ring_alloc(set, ring, config->wakeup_bytes) ?: bpmu_maps_alloc(set);
-	if (!err && set->many)
+	if (!err && set->multi_thread)
 		err = bpmu_spares_refill(set);
 	return err;
 }
 
-static int open_ibs(struct bpmu_set *set, struct barepmu_refusal *why)
-{
-	struct bpmu_ibs *ibs;
-	unsigned int i;
-
-	for (i = 0; i < set->nr_events; i++) {
-		struct bpmu_event *event = &set->events[i];
-
-		if (event->source != BPMU_IBS)
-			continue;
-		ibs = bpmu_ibs_open(&event->request, set->cpu, bpmu_ibs_sample, event);
-		if (IS_ERR(ibs)) {
-			bpmu_blame(why, i);
-			return PTR_ERR(ibs);
-		}
-		event->ibs = ibs;
-	}
-	return 0;
-}
-
+/*
+ * Stop a set for good, under bpmu_mutex. The contexts go first, because until then a switch or an
+ * NMI may be using what the later steps take away: the IBS events, the handler and the registers.
+ */
 static void shut_down(struct bpmu_set *set)
 {
-	unsigned int i;
-
 	if (set->dead)
 		return;
 	bpmu_contexts_end(set);
 	bpmu_quota_refund_contexts(set);
-	for (i = 0; i < set->nr_events; i++)
-		if (set->events[i].ibs)
-			bpmu_ibs_close(set->events[i].ibs);
-	bpmu_machine_dismiss(set);
-	drop_services(set);
+	bpmu_ibs_filters_close(set);
+	bpmu_conflicts_remove(set);
+	bpmu_services_put(set);
 }
 
 static int set_up(struct bpmu_set *set, struct task_struct *task, struct barepmu_config *config)
@@ -251,24 +145,27 @@ static int set_up(struct bpmu_set *set, struct task_struct *task, struct barepmu
 	if (!err && task && !bpmu_permit_task(task))
 		err = bpmu_refuse(why, BAREPMU_REASON_FOREIGN_TASK, 0);
 	if (!err && set->hardware)
-		err = bpmu_machine_admit(set, task, why);
+		err = bpmu_conflicts_add(set, task, why);
 	if (err || set->flags & BAREPMU_SET_DRY_RUN)
 		return err;
-	return allocate(set, config, why)      ?:
-		       take_services(set, why) ?:
-		       open_ibs(set, why)      ?:
-						 bpmu_attach(set, task, why);
+
+	err = allocate(set, config, why);
+	if (!err)
+		err = bpmu_services_get(set, why);
+	if (!err)
+		err = bpmu_ibs_filters_open(set, why);
+	return err ?: bpmu_attach(set, task, why);
 }
 
-static int set_up_alone(struct bpmu_set *set, struct task_struct *task,
-			struct barepmu_config *config)
+static int set_up_locked(struct bpmu_set *set, struct task_struct *task,
+			 struct barepmu_config *config)
 {
 	int err = mutex_lock_killable(&bpmu_mutex);
 
 	if (err)
 		return err;
 	err = set_up(set, task, config);
-	/* Others must never find a half-made set in the machine's lists. */
+	/* Others must never find a half-made set in the lists of conflict.c. */
 	if (err)
 		shut_down(set);
 	mutex_unlock(&bpmu_mutex);
@@ -296,11 +193,11 @@ int bpmu_set_open(struct bpmu_set *set, struct barepmu_config *config)
 	if (task && !same_thread_group(task, current)) {
 		err = down_read_killable(&task->signal->exec_update_lock);
 		if (!err) {
-			err = set_up_alone(set, task, config);
+			err = set_up_locked(set, task, config);
 			up_read(&task->signal->exec_update_lock);
 		}
 	} else {
-		err = set_up_alone(set, task, config);
+		err = set_up_locked(set, task, config);
 	}
 	if (task)
 		put_task_struct(task);
@@ -315,6 +212,11 @@ void bpmu_set_destroy(struct bpmu_set *set)
 	mutex_unlock(&bpmu_mutex);
 }
 
+/*
+ * End a set whose last descriptor and mapping have gone, or that failed to open. No caller can
+ * reach it any more, and after shut_down() no target can. That leaves the deferred calls, which are
+ * waited for, and handlers that found a context under RCU, for which the set itself is freed by RCU.
+ */
 void bpmu_set_free(struct bpmu_set *set)
 {
 	mutex_lock(&bpmu_mutex);
@@ -322,22 +224,22 @@ void bpmu_set_free(struct bpmu_set *set)
 		shut_down(set);
 	mutex_unlock(&bpmu_mutex);
 
-	/* The first of these can start the second. */
+	/* Listing mappings can wake the readers, so the listings end before the wake-ups. */
 	bpmu_maps_free(set->maps);
-	bpmu_deferred_end(&set->wake);
+	bpmu_wakeup_end(&set->wakeup);
 
 	mem_cgroup_put(set->memcg);
 	bpmu_ring_free(set->ring);
 	vfree(set->page);
 	bpmu_context_free(set->first);
-	free_cpumask_var(set->cpus);
-	kfree(set->model);
-	kfree(set->retired);
+	free_cpumask_var(set->conflict.cpus);
+	kfree(set->prototype);
+	kfree(set->reaped.values);
 	kfree(set->groups);
 	kvfree(set->events);
 	put_pid_ns(set->pid_ns);
 
-	/* Only now, or threads that close could hold any amount of memory between them. */
+	/* With an earlier refund, threads that are closing sets could hold any amount of memory. */
 	mutex_lock(&bpmu_mutex);
 	bpmu_quota_refund(set);
 	mutex_unlock(&bpmu_mutex);

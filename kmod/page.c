@@ -1,56 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What an owner reads: the mapped page, and the right to use rdpmc. */
-#include <linux/capability.h>
-#include <linux/mm.h>
+/*
+ * Writing the page. It is written only by whoever holds the target, so a running thread's page
+ * changes only on that thread's own CPU, while the thread is interrupted. An owner therefore never
+ * sees an update half done, and only has to notice that one has happened.
+ */
 #include <linux/vmalloc.h>
 
-#include "core.h"
-
-static noinline void grant(struct bpmu_cpu *cpu)
-{
-	if (!cpu->pce)
-		return;
-	cpu->granted = true;
-	bpmu_cr4_set(X86_CR4_PCE);
-}
-
-/*
- * The kernel recomputes CR4.PCE at exec, when it patches text and when perf's settings change, all
- * without a context switch. So the bit is checked on each of an owner's ways out of the kernel.
- */
-void bpmu_user_return(struct user_return_notifier *notifier)
-{
-	struct bpmu_cpu *cpu = container_of(notifier, struct bpmu_cpu, user_return);
-	struct bpmu_context *ctx = cpu->owned;
-
-	do
-		ctx->page->kernel_exits++;
-	while ((ctx = ctx->next_owned));
-	if (unlikely(!(__read_cr4() & cpu->pce)))
-		grant(cpu);
-}
-
-/* Tell this CPU which of the current thread's contexts have an owner, if any. */
-void bpmu_owner_sync(struct bpmu_cpu *cpu, struct bpmu_context *owned, bool rdpmc)
-{
-	cpu->pce = rdpmc ? X86_CR4_PCE : 0;
-	if (cpu->granted && !rdpmc) {
-		cpu->granted = false;
-		bpmu_cr4_clear(X86_CR4_PCE);
-	}
-	if (owned && !cpu->owned)
-		user_return_notifier_register(&cpu->user_return);
-	else if (!owned && cpu->owned)
-		user_return_notifier_unregister(&cpu->user_return);
-	cpu->owned = owned;
-}
+#include "context.h"
+#include "counter.h"
+#include "page.h"
 
 static __always_inline void publish_counts(struct bpmu_context *ctx, struct barepmu_slot *slot)
 {
 	const struct bpmu_count *count = ctx->counts, *end = count + ctx->nr;
 	u64 time = ctx->time_enabled;
 
-	ctx->unpublished = false;
+	ctx->counts_changed = false;
 	do {
 		slot->count = count->value;
 		slot->time_enabled = time;
@@ -59,6 +24,7 @@ static __always_inline void publish_counts(struct bpmu_context *ctx, struct bare
 	} while (++count < end);
 }
 
+/* Publish a slot that cannot be read with rdpmc. */
 static __always_inline void publish_indirect(struct barepmu_slot *slot,
 					     const struct bpmu_count *count, u8 state, bool started)
 {
@@ -68,6 +34,7 @@ static __always_inline void publish_indirect(struct barepmu_slot *slot,
 	slot->running = started && count->source != BPMU_WAITING;
 }
 
+/* Publish every slot in one @state, which is not RDPMC. */
 static __always_inline void publish_same(struct bpmu_context *ctx, struct barepmu_slot *slot,
 					 u8 state, bool started)
 {
@@ -78,7 +45,7 @@ static __always_inline void publish_same(struct bpmu_context *ctx, struct barepm
 	while (++count < end);
 }
 
-/* Returns the page's direct field. */
+/* Publish the slots of a started context that has an owner. Returns the page's direct field. */
 static __always_inline u32 publish_live(struct bpmu_context *ctx, struct barepmu_slot *slot)
 {
 	const struct bpmu_count *count = ctx->counts, *end = count + ctx->nr;
@@ -100,13 +67,14 @@ static __always_inline u32 publish_live(struct bpmu_context *ctx, struct barepmu
 	return direct;
 }
 
+/* Without @access, the fields that tell an owner how to read each count are left as they are. */
 static __always_inline void publish(struct bpmu_context *ctx, u32 status, bool access)
 {
 	struct barepmu_page *page = ctx->page;
 	u32 lock = page->lock;
 
 	WRITE_ONCE(page->lock, lock + 1);
-	/* A reader on another CPU must see the odd number first, and the even one last. */
+	/* A reader on another CPU must see the odd number before any of the changes. */
 	smp_wmb();
 
 	status |= ctx->status;
@@ -118,7 +86,7 @@ static __always_inline void publish(struct bpmu_context *ctx, u32 status, bool a
 	page->stamp = ctx->target->stamp;
 	page->switches = ctx->switches;
 	page->migrations = ctx->migrations;
-	if (ctx->unpublished)
+	if (ctx->counts_changed)
 		publish_counts(ctx, page->slots);
 
 	if (access) {
@@ -131,18 +99,18 @@ static __always_inline void publish(struct bpmu_context *ctx, u32 status, bool a
 			publish_same(ctx, page->slots, BAREPMU_SLOT_ASK, ctx->started);
 	}
 
-	/* See above. */
+	/* The fields have to be complete before the lock is even again. */
 	smp_wmb();
 	WRITE_ONCE(page->lock, lock + 2);
 }
 
-/* The caller holds the target, and has just updated it if @status has ON_CPU. */
+/* Write the whole page. The caller holds the target, and has updated it if @status has ON_CPU. */
 void bpmu_publish(struct bpmu_context *ctx, u32 status)
 {
 	publish(ctx, status, true);
 }
 
-/* How to get at the counts matters only to the owner, who is about to stop running. */
+/* This is enough at a switch out, because only the owner uses the rest, and it stops running. */
 void bpmu_publish_counts(struct bpmu_context *ctx)
 {
 	publish(ctx, 0, false);
@@ -166,11 +134,31 @@ int bpmu_page_alloc(struct bpmu_set *set)
 	return 0;
 }
 
-static void describe_widths(struct bpmu_context *ctx)
+/*
+ * The difference of two bare rdpmc reads is a count only if the event stays on one counter, the
+ * same on every CPU class. Returns how many bits of it are right, or 0.
+ */
+static unsigned int bare_width(const struct bpmu_context *ctx, unsigned int event)
+{
+	const struct bpmu_place *assigned = ctx->counts[event].assigned;
+	unsigned int i;
+
+	if (bpmu_multiplexed(ctx->set) || ctx->set->events[event].source != BPMU_COUNTER)
+		return 0;
+	for (i = 0; i < bpmu_model.nr_classes; i++)
+		if (assigned[i].counter == BAREPMU_NO_COUNTER ||
+		    assigned[i].counter != assigned->counter)
+			return 0;
+	return hweight64(bpmu_scale.bare_mask);
+}
+
+/* Fill in what the page says about the context itself, when the page is first mapped. */
+void bpmu_page_describe(struct bpmu_context *ctx)
 {
 	struct barepmu_page *page = ctx->page;
 	unsigned int least = 64, i;
 
+	page->tid = ctx->thread.tid;
 	for (i = 0; i < ctx->nr; i++) {
 		struct barepmu_slot *slot = &page->slots[i];
 
@@ -178,110 +166,8 @@ static void describe_widths(struct bpmu_context *ctx)
 		if (slot->type != BAREPMU_TYPE_HARDWARE)
 			continue;
 		slot->width = bpmu_model.width;
-		slot->bare_width = bpmu_bare_width(ctx, i);
+		slot->bare_width = bare_width(ctx, i);
 		least = min_t(unsigned int, least, slot->bare_width);
 	}
 	page->bare_width = ctx->set->hardware ? least : 0;
-}
-
-void bpmu_disown(struct bpmu_context *ctx)
-{
-	ctx->owner = NULL;
-	ctx->owner_maps = 0;
-	ctx->target->stale = true;
-}
-
-static bool carries_privileged_set(struct bpmu_target *t)
-{
-	struct bpmu_context *ctx;
-
-	bpmu_for_each_context(ctx, t)
-		if (ctx->set->privileged)
-			return true;
-	return false;
-}
-
-struct mapping {
-	struct vm_area_struct *vma;
-	struct task_struct *mapper; /* NULL if the kernel moves or copies an existing mapping */
-	bool trusted;
-};
-
-/* vm_private_data marks the mappings that make the target an owner. */
-static bool confers_ownership(const struct bpmu_context *ctx, const struct vm_area_struct *vma)
-{
-	return vma->vm_private_data && vma->vm_mm == ctx->owner;
-}
-
-static void map(struct bpmu_context *ctx, void *arg)
-{
-	struct bpmu_target *t = ctx->target;
-	struct mapping *mapping = arg;
-
-	if (!ctx->maps++) {
-		ctx->page = ctx->set->page;
-		ctx->page->tid = ctx->thread.tid;
-		ctx->unpublished = true;
-		describe_widths(ctx);
-	}
-	if (mapping->mapper && ctx->attached && t->task == mapping->mapper &&
-	    ctx->set->target_type == BAREPMU_TARGET_SELF &&
-	    (mapping->trusted || !carries_privileged_set(t))) {
-		mapping->vma->vm_private_data = ctx;
-		ctx->owner = mapping->vma->vm_mm;
-		ctx->trusted = mapping->trusted;
-		t->stale = true;
-	}
-	if (confers_ownership(ctx, mapping->vma))
-		ctx->owner_maps++;
-	if (!ctx->attached)
-		bpmu_publish(ctx, BAREPMU_STATUS_ENDED);
-}
-
-static void unmap(struct bpmu_context *ctx, void *vma)
-{
-	if (confers_ownership(ctx, vma) && !--ctx->owner_maps)
-		bpmu_disown(ctx);
-	if (!--ctx->maps)
-		ctx->page = NULL;
-}
-
-static struct bpmu_context *context_of(struct vm_area_struct *vma)
-{
-	struct bpmu_set *set = vma->vm_file->private_data;
-
-	return set->first;
-}
-
-static void page_open(struct vm_area_struct *vma)
-{
-	struct mapping mapping = { .vma = vma };
-
-	bpmu_change(context_of(vma), map, &mapping);
-}
-
-static void page_close(struct vm_area_struct *vma)
-{
-	bpmu_change(context_of(vma), unmap, vma);
-}
-
-static const struct vm_operations_struct page_operations = {
-	.open = page_open,
-	.close = page_close,
-};
-
-int bpmu_page_mmap(struct bpmu_set *set, struct vm_area_struct *vma)
-{
-	struct mapping mapping = { .vma = vma, .mapper = current, .trusted = perfmon_capable() };
-	int err;
-
-	if (vma->vm_flags & VM_WRITE)
-		return -EACCES;
-	vm_flags_clear(vma, VM_MAYWRITE);
-	err = remap_vmalloc_range(vma, set->page, 0);
-	if (err)
-		return err;
-	vma->vm_ops = &page_operations;
-	bpmu_change(set->first, map, &mapping);
-	return 0;
 }

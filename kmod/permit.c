@@ -1,30 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Who may count what, and how much. The credentials are always those of the caller. */
+/* Who may count what. The credentials are always those of the caller. */
 #include <linux/capability.h>
 #include <linux/cred.h>
 #include <linux/ptrace.h>
 #include <linux/sched/signal.h>
 #include <linux/security.h>
-#include <linux/slab.h>
 
-#include "core.h"
-
-/* What one user has open. Under bpmu_mutex. */
-struct bpmu_user {
-	struct list_head link;
-	kuid_t uid;
-	unsigned int sets;
-	unsigned int pages;
-	atomic_long_t kept_bytes; /* changes without the mutex */
-};
-
-static LIST_HEAD(users);
+#include "permit.h"
+#include "refusal.h"
+#include "set.h"
 
 static bool is_precise(const struct bpmu_event *event)
 {
 	return event->needs & BPMU_NEED_PEBS || event->source == BPMU_IBS;
 }
 
+/* Returns why the event needs CAP_PERFMON, or NONE if it does not. */
 static enum barepmu_reason privilege_of(const struct bpmu_event *event)
 {
 	if (event->request.type == BAREPMU_TYPE_SOFTWARE)
@@ -67,7 +58,10 @@ int bpmu_permit_events(struct bpmu_set *set, struct barepmu_refusal *why)
 	return 0;
 }
 
-/* Under RCU: a child that its parent could as well have followed from birth. */
+/*
+ * Whether @task is a child that the caller could as well have followed from its birth. The caller
+ * is in an RCU read section.
+ */
 static bool is_own_child(struct task_struct *task)
 {
 	const struct cred *mine = current_cred(), *its = __task_cred(task);
@@ -99,80 +93,4 @@ bool bpmu_permit_task(struct task_struct *task)
 	}
 	rcu_read_unlock();
 	return permitted || perfmon_capable();
-}
-
-static struct bpmu_user *account_of(kuid_t uid)
-{
-	struct bpmu_user *user;
-
-	list_for_each_entry(user, &users, link)
-		if (uid_eq(user->uid, uid))
-			return user;
-	return NULL;
-}
-
-/* Charge for the set, its file's @pages and its spare contexts. */
-int bpmu_quota_charge(struct bpmu_set *set, unsigned int pages, struct barepmu_refusal *why)
-{
-	struct bpmu_user *user = account_of(current_uid());
-
-	pages += bpmu_spares_pages(set);
-	if (user && user->sets >= BPMU_MAX_SETS_PER_USER && !capable(CAP_SYS_RESOURCE))
-		return bpmu_refuse(why, BAREPMU_REASON_SETS_PER_USER, BPMU_MAX_SETS_PER_USER);
-	if ((user ? user->pages : 0) + pages > BPMU_MAX_PAGES_PER_USER && !capable(CAP_IPC_LOCK))
-		return bpmu_refuse(why, BAREPMU_REASON_PAGES_PER_USER, BPMU_MAX_PAGES_PER_USER);
-	if (!user) {
-		user = kzalloc(sizeof(*user), GFP_KERNEL);
-		if (!user)
-			return -ENOMEM;
-		user->uid = current_uid();
-		list_add(&user->link, &users);
-	}
-	user->sets++;
-	user->pages += pages;
-	set->user = user;
-	set->pages = pages;
-	set->keeps_freely = set->flags & BAREPMU_SET_KEEP_THREADS &&
-			    ns_capable_noaudit(&init_user_ns, CAP_IPC_LOCK);
-	return 0;
-}
-
-/* Under the set's mutex: charge for one more exited thread to stay apart, if it may. */
-bool bpmu_quota_keep(struct bpmu_set *set)
-{
-	atomic_long_t *kept = &set->user->kept_bytes;
-	size_t size = bpmu_context_size(set);
-
-	if (set->nr_kept == BPMU_MAX_KEPT_THREADS)
-		return false;
-	if (atomic_long_add_return(size, kept) > BPMU_MAX_KEPT_BYTES_PER_USER &&
-	    !set->keeps_freely) {
-		atomic_long_sub(size, kept);
-		return false;
-	}
-	set->nr_kept++;
-	return true;
-}
-
-/* Once, when the set has ended. Its file keeps the page and the ring. */
-void bpmu_quota_refund_contexts(struct bpmu_set *set)
-{
-	if (!set->user)
-		return;
-	atomic_long_sub(set->nr_kept * bpmu_context_size(set), &set->user->kept_bytes);
-	set->user->pages -= bpmu_spares_pages(set);
-	set->pages -= bpmu_spares_pages(set);
-}
-
-void bpmu_quota_refund(struct bpmu_set *set)
-{
-	struct bpmu_user *user = set->user;
-
-	if (!user)
-		return;
-	user->pages -= set->pages;
-	if (!--user->sets) {
-		list_del(&user->link);
-		kfree(user);
-	}
 }

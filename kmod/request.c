@@ -2,7 +2,11 @@
 /* Checking what user space asked for. Nothing here touches the hardware. */
 #include <linux/log2.h>
 
-#include "core.h"
+#include "refusal.h"
+#include "request.h"
+#include "sampling/ring.h"
+#include "sampling/throttle.h"
+#include "set.h"
 
 #define SET_FLAGS                                                                  \
 	(BAREPMU_SET_INHERIT | BAREPMU_SET_START_AT_EXEC | BAREPMU_SET_MULTIPLEX | \
@@ -10,45 +14,6 @@
 #define MODES (BAREPMU_EVENT_USER | BAREPMU_EVENT_KERNEL)
 #define PRECISION (BAREPMU_EVENT_PRECISE | BAREPMU_EVENT_PRECISE_DIST)
 #define EVENT_FLAGS (MODES | PRECISION | BAREPMU_EVENT_FREQUENCY | BAREPMU_EVENT_CASCADE)
-
-static int errno_of(enum barepmu_reason reason)
-{
-	switch (reason) {
-	case BAREPMU_REASON_TOO_MANY_EVENTS:
-		return -E2BIG;
-	case BAREPMU_REASON_DEAD_PMU:
-	case BAREPMU_REASON_NO_PMU ... BAREPMU_REASON_CPU_OFFLINE:
-		return -ENODEV;
-	case BAREPMU_REASON_UNSUPPORTED_EVENT ... BAREPMU_REASON_MICROCODE:
-		return -EOPNOTSUPP;
-	case BAREPMU_REASON_NEEDS_MULTIPLEX:
-	case BAREPMU_REASON_NO_COUNTER ... BAREPMU_REASON_SHARED_REGISTER:
-		return -ENOSPC;
-	case BAREPMU_REASON_PERF_HOLDS_PMU ... BAREPMU_REASON_CONFIGURED:
-		return -EBUSY;
-	case BAREPMU_REASON_KERNEL_MODE ... BAREPMU_REASON_LOCKDOWN:
-		return -EACCES;
-	case BAREPMU_REASON_NO_TASK:
-		return -ESRCH;
-	case BAREPMU_REASON_SETS_PER_THREAD ... BAREPMU_REASON_PAGES_PER_USER:
-		return -EDQUOT;
-	default:
-		return -EINVAL;
-	}
-}
-
-/* Returns the negative errno that goes with the reason. */
-int bpmu_refuse(struct barepmu_refusal *why, enum barepmu_reason reason, u64 value)
-{
-	why->reason = reason;
-	why->value = value;
-	return errno_of(reason);
-}
-
-void bpmu_blame(struct barepmu_refusal *why, unsigned int event)
-{
-	why->events[event / 64] |= BIT_ULL(event % 64);
-}
 
 static bool well_formed(const struct barepmu_event *request, unsigned int last_group)
 {
@@ -181,7 +146,8 @@ int bpmu_request_check(struct bpmu_set *set, const struct barepmu_config *config
 	set->flags = config->flags;
 	set->target_type = config->target;
 	set->max_frames = config->max_frames;
-	set->many = set->flags & BAREPMU_SET_INHERIT || config->target == BAREPMU_TARGET_PROCESS;
+	set->multi_thread = set->flags & BAREPMU_SET_INHERIT ||
+			    config->target == BAREPMU_TARGET_PROCESS;
 
 	for (i = 0; i < set->nr_events; i++) {
 		struct bpmu_event *event = &set->events[i];
@@ -232,14 +198,17 @@ static int encode(struct bpmu_set *set, struct bpmu_event *event, struct barepmu
 	if (request->period && !(request->flags & BAREPMU_EVENT_FREQUENCY) &&
 	    request->period < event->min_period)
 		return bpmu_refuse(why, BAREPMU_REASON_PERIOD_TOO_SMALL, event->min_period);
-	/* It would stay armed in whatever KVM guest ran on that CPU. */
+	/* PEBS would stay armed in whatever KVM guest ran on that CPU. */
 	if (event->needs & BPMU_NEED_PEBS && set->target_type == BAREPMU_TARGET_CPU)
 		return bpmu_refuse(why, BAREPMU_REASON_NO_PRECISE, 0);
 	set->needs |= event->needs;
 	return 0;
 }
 
-/* With @split, each sibling keeps to its half of the general counters. */
+/*
+ * Encode the set's hardware events for every CPU class. With @split, each sibling keeps to its half
+ * of the general counters.
+ */
 int bpmu_request_encode(struct bpmu_set *set, bool split, struct barepmu_refusal *why)
 {
 	unsigned int i;

@@ -1,6 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The running totals behind the software events. */
-#include "core.h"
+/*
+ * A software event is read like a counter: its source is a running total, and the count is the sum
+ * of its differences.
+ */
+#include "software.h"
+#include "tracepoint.h"
+
+/*
+ * The kernel has no such totals for a CPU that a module could use, so two tracepoints keep them.
+ * They advance only while some CPU set counts them.
+ */
+struct cpu_totals {
+	u64 switches;
+	u64 faults; /* The faults of the current task are not in this yet. */
+	atomic64_t migrations; /* Other CPUs add to this. */
+};
+
+static DEFINE_PER_CPU(struct cpu_totals, totals);
 
 static u64 faults_of(const struct task_struct *task)
 {
@@ -9,14 +25,14 @@ static u64 faults_of(const struct task_struct *task)
 
 static u64 read_cpu(int id, enum bpmu_source source)
 {
-	struct bpmu_cpu *cpu = &per_cpu(bpmu_cpus, id);
+	struct cpu_totals *cpu = &per_cpu(totals, id);
 
 	if (source == BPMU_FAULTS)
 		return cpu->faults + faults_of(current);
 	return source == BPMU_SWITCHES ? cpu->switches : atomic64_read(&cpu->migrations);
 }
 
-/* The context's target is loaded here. */
+/* Returns the running total of a source for a context whose target is loaded here. */
 u64 bpmu_software_read(const struct bpmu_context *ctx, enum bpmu_source source)
 {
 	const struct task_struct *task = ctx->target->task;
@@ -33,29 +49,29 @@ u64 bpmu_software_read(const struct bpmu_context *ctx, enum bpmu_source source)
 static void on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
 		      unsigned int prev_state)
 {
-	__this_cpu_inc(bpmu_cpus.switches);
+	__this_cpu_inc(totals.switches);
 	/* The kernel's own total for a CPU takes over that of any CPU that it unplugs. */
-	__this_cpu_add(bpmu_cpus.faults, faults_of(prev) - faults_of(next));
+	__this_cpu_add(totals.faults, faults_of(prev) - faults_of(next));
 }
 
 static void on_migration(void *data, struct task_struct *task, int to)
 {
 	if (task_cpu(task) != to)
-		atomic64_inc(&per_cpu(bpmu_cpus, to).migrations);
+		atomic64_inc(&per_cpu(totals, to).migrations);
 }
 
-static struct bpmu_probe probes[] = {
-	{ .name = "sched_switch", .fn = on_switch },
-	{ .name = "sched_migrate_task", .fn = on_migration },
+static struct bpmu_tracepoint points[] = {
+	{ .name = "sched_switch", .handler = on_switch },
+	{ .name = "sched_migrate_task", .handler = on_migration },
 };
 
-/* For CPU sets alone: a thread's notifier sees its own switches. */
-int bpmu_sched_events_start(struct barepmu_refusal *why)
+/* Thread sets do not need this, because a thread's notifier sees its own switches. */
+int bpmu_cpu_totals_start(struct barepmu_refusal *why)
 {
-	return bpmu_probes_get(probes, ARRAY_SIZE(probes));
+	return bpmu_tracepoints_get(points, ARRAY_SIZE(points));
 }
 
-void bpmu_sched_events_stop(void)
+void bpmu_cpu_totals_stop(void)
 {
-	bpmu_probes_put(probes, ARRAY_SIZE(probes));
+	bpmu_tracepoints_put(points, ARRAY_SIZE(points));
 }

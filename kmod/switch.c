@@ -1,16 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Moving a target's counts on and off the hardware. Everything that changes a running target does
- * it the same way: save, change, restore. Restoring compares before it writes, so that costs only
- * the two writes that stop and start the counters.
+ * it the same way: save, change, restore. A restore compares before it writes, so that usually
+ * costs only the two writes that stop and start the counters.
  */
-#include <linux/smp.h>
+#include "cascade.h"
+#include "counter.h"
+#include "layout.h"
+#include "multiplex.h"
+#include "page.h"
+#include "percpu.h"
+#include "sampling/sampler.h"
+#include "software.h"
+#include "switch.h"
 
-#include "core.h"
-
-/* A turn ends at the first tick or switch after this much running time. */
-#define TURN (BPMU_FAST_TICK * 3 / 4)
-
+/* Update a count that does not come from a plain counter. @ns have passed since the last time. */
 static noinline void update_other(struct bpmu_cpu *cpu, struct bpmu_context *ctx,
 				  struct bpmu_count *count, u64 ns)
 {
@@ -24,9 +28,7 @@ static noinline void update_other(struct bpmu_cpu *cpu, struct bpmu_context *ctx
 		bpmu_sampler_update(cpu, count);
 		break;
 	case BPMU_TRIGGER:
-		raw = native_read_pmc(count->selector);
-		count->value += (raw - count->raw) & bpmu_scale.mask;
-		count->raw = raw;
+		bpmu_trigger_update(count);
 		break;
 	case BPMU_IBS:
 		if (bpmu_ibs_missed_here(ctx->set->events[count - ctx->counts].ibs))
@@ -39,6 +41,7 @@ static noinline void update_other(struct bpmu_cpu *cpu, struct bpmu_context *ctx
 	}
 }
 
+/* Add to each count and time of the started contexts what has passed since the last update. */
 static __always_inline void update(struct bpmu_cpu *cpu, struct bpmu_target *t)
 {
 	u64 now = rdtsc(), ns = bpmu_since(t->stamp, now);
@@ -46,12 +49,12 @@ static __always_inline void update(struct bpmu_cpu *cpu, struct bpmu_target *t)
 	struct bpmu_context *ctx;
 
 	t->stamp = now;
-	t->slice += ns;
+	t->turn_time += ns;
 	bpmu_for_each_context(ctx, t) {
 		if (!ctx->started)
 			continue;
 		ctx->time_enabled += ns;
-		ctx->unpublished = true;
+		ctx->counts_changed = true;
 		count = ctx->counts;
 		end = count + ctx->nr;
 		do {
@@ -62,7 +65,7 @@ static __always_inline void update(struct bpmu_cpu *cpu, struct bpmu_target *t)
 				continue;
 			}
 			raw = native_read_pmc(count->selector);
-			/* It cannot have wrapped, so somebody cleared it. */
+			/* The counter cannot have wrapped, so a lower value is somebody's write. */
 			if (unlikely(raw < count->raw))
 				ctx->status |= BAREPMU_STATUS_INTERFERENCE;
 			else
@@ -72,7 +75,8 @@ static __always_inline void update(struct bpmu_cpu *cpu, struct bpmu_target *t)
 	}
 }
 
-static noinline void check_registers(struct bpmu_cpu *cpu, struct bpmu_target *t)
+/* If somebody else has changed the control registers, the running counts are wrong and say so. */
+static noinline void verify_registers(struct bpmu_cpu *cpu, struct bpmu_target *t)
 {
 	struct bpmu_context *ctx;
 
@@ -85,24 +89,38 @@ static noinline void check_registers(struct bpmu_cpu *cpu, struct bpmu_target *t
 			ctx->status |= BAREPMU_STATUS_INTERFERENCE;
 }
 
-/* @check: look for other writers to the registers, even if perf has been kept out. */
-static __always_inline void save(struct bpmu_cpu *cpu, struct bpmu_target *t, bool check)
+/*
+ * Stop the counters of a target that is loaded here, and bring its counts up to date. Afterwards
+ * its contexts may be changed in any way.
+ *
+ * With interrupts off, only an NMI can get at the target. The overflow handler finds it through
+ * cpu->sampling, and may start the counters again before it returns. So that pointer is cleared
+ * first, and the counters are stopped after it. The IBS handler goes by t->running. An NMI runs on
+ * this CPU, from start to end between two of our instructions, so compiler barriers are all the
+ * ordering that is needed.
+ *
+ * The counters are read only once they have stopped, so no event falls between the reading and the
+ * next restore. A sampler that has overflowed meanwhile keeps its sample for when it next runs,
+ * and bpmu_samplers_stopped() sees to the interrupt that is already on its way.
+ */
+static __always_inline void save(struct bpmu_cpu *cpu, struct bpmu_target *t, bool verify)
 {
 	WRITE_ONCE(t->running, false);
 	if (t->enabled) {
-		/* First, or an NMI could start the counters again. */
 		WRITE_ONCE(cpu->sampling, NULL);
 		barrier();
-		if (check || unlikely(bpmu_unguarded))
-			check_registers(cpu, t);
+		/* Where perf cannot be kept out, every save has to look for its writes. */
+		if (verify || unlikely(bpmu_unguarded))
+			verify_registers(cpu, t);
 		static_call(bpmu_disable)(t->enabled);
 	}
 	barrier();
 	update(cpu, t);
 	if (unlikely(t->samplers))
-		bpmu_sampling_stopped(cpu, t);
+		bpmu_samplers_stopped(cpu, t);
 }
 
+/* Write the control registers for the target's layout. The counters are stopped. */
 static noinline void program(struct bpmu_cpu *cpu, struct bpmu_target *t)
 {
 	struct bpmu_assignment assignments[BPMU_MAX_LIVE];
@@ -113,7 +131,7 @@ static noinline void program(struct bpmu_cpu *cpu, struct bpmu_target *t)
 		return;
 	if (!cpu->acquired)
 		bpmu_cpu_acquire(cpu);
-	bpmu_ops.program(assignments, bpmu_current_assignments(t, cpu->cpu_class, assignments),
+	bpmu_ops.program(assignments, bpmu_layout_assignments(t, cpu->cpu_class, assignments),
 			 distrust);
 	cpu->tampered = false;
 	if (distrust)
@@ -121,7 +139,7 @@ static noinline void program(struct bpmu_cpu *cpu, struct bpmu_target *t)
 	if (!bpmu_unguarded)
 		cpu->layout = t->layout;
 
-	/* rdpmc reads any counter, so none may keep another thread's count. */
+	/* rdpmc can read any counter, so none may keep another thread's count. */
 	if (t->rdpmc) {
 		for (others = cpu->dirty & ~t->counters; others; others &= others - 1)
 			static_call(bpmu_write)(__ffs64(others), 0);
@@ -130,32 +148,27 @@ static noinline void program(struct bpmu_cpu *cpu, struct bpmu_target *t)
 	cpu->dirty |= t->counters;
 }
 
-/* The low bits carry on, so that a difference of two bare reads stays right. */
+/*
+ * Set a counter to the thread's own value, brought back to the bias. The low bits carry on, so
+ * that the difference of two bare rdpmc reads stays right.
+ */
 static noinline void rebase(struct bpmu_context *ctx, struct bpmu_count *count)
 {
-	ctx->moved = true;
+	ctx->offsets_changed = true;
 	count->raw = (count->raw & bpmu_scale.bare_mask) | bpmu_scale.bias;
 	static_call(bpmu_write)(count->place.counter, count->raw);
 }
 
-/* Returns the counters that the hardware is to start by itself. */
+/* Load a source that is no plain counter. Returns the counters that the hardware will start. */
 static noinline u64 load_other(struct bpmu_cpu *cpu, struct bpmu_context *ctx,
 			       struct bpmu_count *count)
 {
-	unsigned int i = count - ctx->counts;
-	u64 after;
-
 	switch (count->source) {
 	case BPMU_SAMPLER:
 		bpmu_sampler_load(cpu, ctx, count);
 		break;
 	case BPMU_TRIGGER:
-		after = ctx->set->events[i + 1].request.cascade_after;
-		count->raw = count->value < after ? count->value - after : 0;
-		static_call(bpmu_write)(count->place.counter, count->raw);
-		if (count->raw)
-			return BIT_ULL(count[1].place.counter);
-		break;
+		return bpmu_trigger_load(ctx, count);
 	case BPMU_WAITING:
 	case BPMU_IBS:
 		break;
@@ -165,6 +178,7 @@ static noinline u64 load_other(struct bpmu_cpu *cpu, struct bpmu_context *ctx,
 	return 0;
 }
 
+/* Make each source of a context read as its count->raw says. Returns the counters to start. */
 static __always_inline u64 load(struct bpmu_cpu *cpu, struct bpmu_context *ctx)
 {
 	struct bpmu_count *count = ctx->counts, *end = count + ctx->nr;
@@ -180,32 +194,48 @@ static __always_inline u64 load(struct bpmu_cpu *cpu, struct bpmu_context *ctx)
 	return counters;
 }
 
-enum occasion {
-	ARRIVING, /* something else may have used the counters since the target was saved */
-	CHANGED,
-	READING, /* a reader may be inside the page's lock, and would retry for ever */
+enum restore_cause {
+	AFTER_SWITCH, /* Another target may have used the counters since this one was saved. */
+	AFTER_CHANGE,
+	/*
+	 * The page is left alone if it can be. The reader may be the owner, asking from inside the
+	 * page's sequence lock, and would then retry for ever.
+	 */
+	AFTER_READ,
 };
 
+/*
+ * Put a saved target, which is loaded here, back on the hardware, and start its counters.
+ *
+ * Nothing is assumed about what happened since the save. The control registers are rewritten unless
+ * they hold this very layout, whose number is never reused. Each counter is read, and written if
+ * it does not hold the thread's value. So no other code has to invalidate anything: whatever
+ * another thread, a suspend or perf did to a counter is repaired here.
+ *
+ * The page is published while the counters still stand at the values from which its offsets were
+ * computed, and before the thread can run. An owner that was interrupted in the middle of a read
+ * finds that the page's lock has changed, and reads again.
+ *
+ * An NMI is shown the target only when all of that is complete, and the counters start last. So an
+ * overflow always finds its target, and never finds one that is half restored.
+ */
 static __always_inline void restore(struct bpmu_cpu *cpu, struct bpmu_target *t,
-				    enum occasion occasion)
+				    enum restore_cause cause)
 {
-	bool fresh = occasion == ARRIVING;
+	bool load_stopped = cause == AFTER_SWITCH;
 	u64 enable = 0, samplers = 0;
 	struct bpmu_context *ctx;
 
-	if (unlikely(t->rotating) && t->slice >= TURN) {
-		t->turn = t->next_turn;
-		t->slice = 0;
-		t->stale = true;
-	}
+	if (unlikely(t->rotating))
+		bpmu_multiplex_rotate(t);
 	if (unlikely(t->stale)) {
-		bpmu_arrange(t, cpu);
+		bpmu_layout_update(t, cpu);
 		if (t == cpu->thread)
-			bpmu_owner_sync(cpu, t->owned, t->rdpmc);
+			bpmu_rdpmc_update(&cpu->rdpmc, t->owned, t->rdpmc);
 	}
 	if (unlikely(cpu->layout != t->layout) && t->hardware) {
 		program(cpu, t);
-		fresh = true;
+		load_stopped = true;
 	}
 	if (unlikely(cpu->tick > t->tick)) {
 		cpu->tick = t->tick;
@@ -216,11 +246,12 @@ static __always_inline void restore(struct bpmu_cpu *cpu, struct bpmu_target *t,
 		if (ctx->started) {
 			enable |= load(cpu, ctx);
 			samplers |= ctx->counters & t->samplers;
-		} else if (fresh) {
+		} else if (load_stopped) {
+			/* An owner can read a stopped counter too, and must find its own count. */
 			load(cpu, ctx);
 		}
-		if (ctx->page &&
-		    (occasion != READING || ctx->moved || ctx->status & ~ctx->page->status))
+		if (ctx->page && (cause != AFTER_READ || ctx->offsets_changed ||
+				  ctx->status & ~ctx->page->status))
 			bpmu_publish(ctx, BAREPMU_STATUS_ON_CPU);
 	}
 
@@ -235,19 +266,20 @@ static __always_inline void restore(struct bpmu_cpu *cpu, struct bpmu_target *t,
 		static_call(bpmu_enable)(enable);
 }
 
+/* The target is on another CPU than last time, which may be of another class. */
 static noinline void migrate(struct bpmu_cpu *cpu, struct bpmu_target *t)
 {
-	bool moved = t->last_cpu >= 0;
+	bool has_run = t->last_cpu >= 0;
 	struct bpmu_context *ctx;
 	unsigned int i;
 
 	t->last_cpu = cpu->id;
 	t->stale = true;
-	if (!moved)
+	if (!has_run)
 		return;
 	bpmu_for_each_context(ctx, t) {
 		ctx->migrations++;
-		ctx->unpublished = true;
+		ctx->counts_changed = true;
 		for (i = 0; ctx->started && i < ctx->nr; i++)
 			if (ctx->counts[i].source == BPMU_MIGRATIONS)
 				ctx->counts[i].value++;
@@ -258,7 +290,7 @@ static noinline void migrate(struct bpmu_cpu *cpu, struct bpmu_target *t)
  * bpmu_switch_in() - load a target here
  * @t: the current thread or this CPU, whose cpu field the caller has set under its lock
  *
- * Interrupts have been off since then.
+ * Interrupts have been off since then, so the caller has held the target all along.
  */
 void bpmu_switch_in(struct bpmu_target *t)
 {
@@ -266,22 +298,25 @@ void bpmu_switch_in(struct bpmu_target *t)
 
 	if (unlikely(t->last_cpu != cpu->id))
 		migrate(cpu, t);
-	/* The CPU has been away, and may have lost its class. */
+	/* This CPU may have been offline since the target last ran, and have lost its class. */
 	if (unlikely(!cpu->layout))
 		t->stale |= t->hardware;
 	if (t != &cpu->self) {
 		cpu->thread = t;
 		if (t->owned)
-			bpmu_owner_sync(cpu, t->owned, t->rdpmc);
+			bpmu_rdpmc_update(&cpu->rdpmc, t->owned, t->rdpmc);
 	}
 	t->stamp = rdtsc();
-	restore(cpu, t, ARRIVING);
+	restore(cpu, t, AFTER_SWITCH);
 }
 
 /**
- * bpmu_switch_out() - unload a target, with interrupts off
+ * bpmu_switch_out() - unload a target
  * @t: a target that is loaded here
- * @scheduling: whether this is a context switch
+ * @scheduling: whether this is a context switch, which is counted as one
+ *
+ * This takes no lock. Others leave a loaded target alone and send for its CPU instead, so the last
+ * store is what hands it over.
  */
 void bpmu_switch_out(struct bpmu_target *t, bool scheduling)
 {
@@ -296,43 +331,41 @@ void bpmu_switch_out(struct bpmu_target *t, bool scheduling)
 			bpmu_publish_counts(ctx);
 	if (t == cpu->thread) {
 		cpu->thread = NULL;
-		if (cpu->owned)
-			bpmu_owner_sync(cpu, NULL, false);
+		if (cpu->rdpmc.owned)
+			bpmu_rdpmc_update(&cpu->rdpmc, NULL, false);
 	}
 	if (unlikely(cpu->leaving))
 		bpmu_cpu_release(cpu);
-	/* Pairs with the acquire in try_call(): whoever sees -1 sees the saved counts. */
+	/* This pairs with the acquire in remote.c: whoever sees -1 sees the saved counts. */
 	smp_store_release(&t->cpu, -1);
 }
 
-static noinline void reload(struct bpmu_cpu *cpu, struct bpmu_target *t)
+/* With @verify, this also looks for other writers to the registers, though perf is kept out. */
+void bpmu_save(struct bpmu_cpu *cpu, struct bpmu_target *t, bool verify)
+{
+	save(cpu, t, verify);
+}
+
+/* Resume a target that has stayed loaded here since bpmu_save(). */
+void bpmu_restore(struct bpmu_cpu *cpu, struct bpmu_target *t)
+{
+	restore(cpu, t, AFTER_CHANGE);
+}
+
+static noinline void update_stopped(struct bpmu_cpu *cpu, struct bpmu_target *t)
 {
 	struct bpmu_context *ctx;
 
 	save(cpu, t, false);
 	bpmu_for_each_context(ctx, t)
-		ctx->moved = false;
-	restore(cpu, t, READING);
+		ctx->offsets_changed = false;
+	restore(cpu, t, AFTER_READ);
 }
 
-/* For an NMI that has stopped the counters, which makes a trigger forget that it has fired. */
-void bpmu_reload_triggers(struct bpmu_cpu *cpu, struct bpmu_target *t)
-{
-	struct bpmu_context *ctx;
-	struct bpmu_count *count;
-
-	bpmu_for_each_context(ctx, t) {
-		for (count = ctx->counts; ctx->started && count < ctx->counts + ctx->nr; count++) {
-			if (count->source != BPMU_TRIGGER)
-				continue;
-			update_other(cpu, ctx, count, 0);
-			if (!load_other(cpu, ctx, count))
-				t->enabled |= BIT_ULL(count[1].place.counter);
-		}
-	}
-}
-
-/* Bring a held target's counts up to date, if possible without stopping them. */
+/*
+ * Bring a held target's counts up to date. The counters run on, unless an NMI could update the same
+ * counts meanwhile or the registers have to be verified.
+ */
 void bpmu_refresh(struct bpmu_target *t)
 {
 	struct bpmu_cpu *cpu = this_cpu_ptr(&bpmu_cpus);
@@ -340,124 +373,18 @@ void bpmu_refresh(struct bpmu_target *t)
 	if (t->cpu < 0)
 		return;
 	if (unlikely(t->samplers || bpmu_unguarded))
-		reload(cpu, t);
+		update_stopped(cpu, t);
 	else
 		update(cpu, t);
 }
 
-struct call {
-	struct bpmu_context *ctx;
-	bpmu_fn *fn;
-	void *arg;
-	bool change;
-	bool done;
-};
-
-static void try_call(void *info)
+/* Start or stop a context of the current thread. This is nearly all that those two ioctls cost. */
+void bpmu_start_or_stop_loaded(struct bpmu_context *ctx, bool start)
 {
-	struct call *call = info;
-	struct bpmu_target *t = call->ctx->target;
 	struct bpmu_cpu *cpu = this_cpu_ptr(&bpmu_cpus);
-	struct bpmu_context *ctx;
-
-	if (READ_ONCE(t->cpu) == cpu->id) {
-		if (call->change)
-			save(cpu, t, false);
-		call->fn(call->ctx, call->arg);
-		if (call->change)
-			restore(cpu, t, CHANGED);
-		call->done = true;
-		return;
-	}
-	raw_spin_lock(&t->lock);
-	/* Pairs with the release in bpmu_switch_out(). */
-	if (smp_load_acquire(&t->cpu) < 0) {
-		call->fn(call->ctx, call->arg);
-		bpmu_for_each_context(ctx, t)
-			if (call->change && ctx->page)
-				bpmu_publish(ctx, 0);
-		call->done = true;
-	}
-	raw_spin_unlock(&t->lock);
-}
-
-/* Wherever the target is. */
-void bpmu_chase(struct bpmu_context *ctx, bpmu_fn *fn, void *arg, bool change)
-{
-	struct call call = { .ctx = ctx, .fn = fn, .arg = arg, .change = change };
-	unsigned long flags;
-	int cpu;
-
-	do {
-		local_irq_save(flags);
-		try_call(&call);
-		local_irq_restore(flags);
-		cpu = READ_ONCE(ctx->target->cpu);
-		if (!call.done && cpu >= 0)
-			smp_call_function_single(cpu, try_call, &call, true);
-	} while (!call.done);
-}
-
-static __always_inline void set_started(struct bpmu_context *ctx, void *started)
-{
-	ctx->started = started && ctx->attached;
-	ctx->start_at_exec = false;
-	if (unlikely(bpmu_multiplexed(ctx->set)))
-		ctx->target->stale = true;
-}
-
-/* This is bpmu_change() with its function inlined, since it is all that start and stop cost. */
-void bpmu_start_or_stop(struct bpmu_context *ctx, bool start)
-{
 	struct bpmu_target *t = ctx->target;
-	void *started = start ? ctx : NULL;
-	struct bpmu_cpu *cpu;
 
-	local_irq_disable();
-	cpu = this_cpu_ptr(&bpmu_cpus);
-	if (likely(cpu->thread == t)) {
-		save(cpu, t, false);
-		set_started(ctx, started);
-		restore(cpu, t, CHANGED);
-		local_irq_enable();
-	} else {
-		local_irq_enable();
-		bpmu_change(ctx, set_started, started);
-	}
-}
-
-/* Runs while a target is loaded. It is started by a switch only if it has found none and ended. */
-enum hrtimer_restart bpmu_tick(struct hrtimer *timer)
-{
-	struct bpmu_cpu *cpu = container_of(timer, struct bpmu_cpu, timer);
-	struct bpmu_target *loaded[2];
-	unsigned int nr = 0, i;
-	u32 next = BPMU_NO_TICK;
-	bool sampling;
-
-	/* The timers of a dead CPU move to a live one. */
-	if (cpu != this_cpu_ptr(&bpmu_cpus))
-		return HRTIMER_NORESTART;
-
-	if (cpu->thread)
-		loaded[nr++] = cpu->thread;
-	if (cpu->self.cpu >= 0 && !list_empty(&cpu->self.contexts))
-		loaded[nr++] = &cpu->self;
-
-	sampling = cpu->sampling;
-	for (i = 0; i < nr; i++)
-		save(cpu, loaded[i], true);
-	cpu->samples = 0;
-	cpu->throttled = sampling && cpu->throttled ? cpu->throttled - 1 : 0;
-	cpu->tick = 0; /* restore() must not start the timer that is running it */
-	for (i = 0; i < nr; i++) {
-		restore(cpu, loaded[i], CHANGED);
-		next = min(next, loaded[i]->tick);
-	}
-
-	cpu->tick = next;
-	if (next == BPMU_NO_TICK)
-		return HRTIMER_NORESTART;
-	hrtimer_set_expires(timer, ktime_add_ns(ktime_get(), next));
-	return HRTIMER_RESTART;
+	save(cpu, t, false);
+	bpmu_set_started(ctx, start);
+	restore(cpu, t, AFTER_CHANGE);
 }

@@ -8,7 +8,8 @@
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
-#include "core.h"
+#include "sampling/ring.h"
+#include "set.h"
 
 /* The state's low bits count the writers at work; the rest is the head, in units of 8 bytes. */
 #define WRITER_BITS 13
@@ -16,7 +17,7 @@
 
 struct bpmu_ring {
 	atomic64_t state;
-	u64 woken_at; /* the head at the last wake-up; written by the writer who publishes */
+	u64 woken_at; /* The head at the last wake-up. Only the writer who publishes sets it. */
 	u64 size;
 	u64 wakeup;
 	struct barepmu_ring *shared;
@@ -73,7 +74,7 @@ static bool reserve(struct bpmu_ring *ring, u32 size, u64 *head)
 	if (WARN_ON_ONCE(size > ring->size))
 		return false;
 	do {
-		/* Pairs with the reader's release: it has finished with what lies before. */
+		/* This pairs with the reader's release: it has finished with what lies before. */
 		s64 used = head_of(state) - smp_load_acquire(&ring->shared->tail);
 
 		/* Below 0 our state is merely old, or the reader has only itself to blame. */
@@ -99,7 +100,7 @@ static bool commit(struct bpmu_ring *ring)
 
 		if ((state & WRITERS) != 1)
 			continue;
-		/* Pairs with the reader's acquire. */
+		/* This pairs with the reader's acquire. */
 		smp_store_release(&ring->shared->head, head);
 		if (head - ring->woken_at >= ring->wakeup) {
 			WRITE_ONCE(ring->woken_at, head);
@@ -109,7 +110,7 @@ static bool commit(struct bpmu_ring *ring)
 	return wake;
 }
 
-/* With preemption off. Returns false, and counts a loss, if there is no room. */
+/* Preemption is off. If there is no room, this counts the record as lost and returns false. */
 bool bpmu_ring_write(struct bpmu_set *set, const struct barepmu_record *record)
 {
 	struct bpmu_ring *ring = set->ring;
@@ -130,6 +131,6 @@ bool bpmu_ring_write(struct bpmu_set *set, const struct barepmu_record *record)
 		memcpy(ring->data, (const void *)record + first, record->size - first);
 	}
 	if (commit(ring))
-		bpmu_defer(&set->wake);
+		bpmu_wakeup_pollers(&set->wakeup);
 	return true;
 }

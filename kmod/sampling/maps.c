@@ -11,17 +11,20 @@
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
 
-#include "core.h"
+#include "defer.h"
+#include "sampling/maps.h"
+#include "sampling/ring.h"
+#include "set.h"
 
 #define PROCESS_BITS 7
 #define NR_REQUESTS 32
 /* One library can replace another of the same size, so look again every 2^27 ns regardless. */
 #define EPOCH_SHIFT 27
 /* How long a listing may wait for the address space, and a stop for the listings. */
-#define PATIENCE (2 * NSEC_PER_SEC)
+#define TIME_LIMIT (2 * NSEC_PER_SEC)
 
 struct request {
-	struct mm_struct *mm; /* NULL until the rest is filled in */
+	struct mm_struct *mm; /* This is NULL until the rest has been filled in. */
 	struct barepmu_record sample;
 };
 
@@ -30,12 +33,12 @@ struct bpmu_maps {
 	struct bpmu_deferred worker;
 	wait_queue_head_t progress;
 	struct rcu_head rcu;
-	unsigned long busy; /* a bit for each request */
+	unsigned long busy; /* This has a bit for each request that is in use. */
 	struct request requests[NR_REQUESTS];
-	/* Caches by process. A collision or a race only repeats a listing. */
-	u64 looks[1 << PROCESS_BITS];
+	/* These two are caches by process. A collision or a race only repeats a listing. */
+	u64 fingerprints[1 << PROCESS_BITS];
 	u32 listings[1 << PROCESS_BITS];
-	/* The worker's. A record has to fit the smallest ring, so a longer path is left out. */
+	/* The worker's buffers. A record has to fit the smallest ring, so a longer path is left out. */
 	char path[PAGE_SIZE - sizeof(struct barepmu_record_map)];
 	u64 record[PAGE_SIZE / sizeof(u64)];
 };
@@ -48,28 +51,28 @@ static unsigned int slot_of(const struct mm_struct *mm)
 	return hash_64(mm->context.ctx_id, PROCESS_BITS);
 }
 
-/* For a sample of the current task. Safe in NMI context. */
+/* Ask for a listing if the sampled task's mappings look new. This is safe in NMI context. */
 void bpmu_maps_request(struct bpmu_maps *maps, const struct barepmu_record *sample)
 {
 	struct mm_struct *mm = current->mm;
 	unsigned int i;
-	u64 look;
+	u64 fingerprint;
 
 	if (!mm || current->flags & PF_KTHREAD || current->in_execve)
 		return;
-	look = (mm->context.ctx_id << 22 ^ sample->pid) * GOLDEN_RATIO_64 +
-	       (READ_ONCE(mm->exec_vm) << 32) + (sample->time >> EPOCH_SHIFT);
-	if (likely(READ_ONCE(maps->looks[slot_of(mm)]) == look))
+	fingerprint = (mm->context.ctx_id << 22 ^ sample->pid) * GOLDEN_RATIO_64 +
+		      (READ_ONCE(mm->exec_vm) << 32) + (sample->time >> EPOCH_SHIFT);
+	if (likely(READ_ONCE(maps->fingerprints[slot_of(mm)]) == fingerprint))
 		return;
 
 	/* With no request free, the next sample tries again. */
 	for (i = 0; i < NR_REQUESTS; i++) {
 		if (test_and_set_bit_lock(i, &maps->busy))
 			continue;
-		WRITE_ONCE(maps->looks[slot_of(mm)], look);
+		WRITE_ONCE(maps->fingerprints[slot_of(mm)], fingerprint);
 		mmget(mm);
 		maps->requests[i].sample = *sample;
-		/* Pairs with the acquire in is_posted(). */
+		/* This pairs with the acquire in is_posted(). */
 		smp_store_release(&maps->requests[i].mm, mm);
 		bpmu_defer(&maps->worker);
 		return;
@@ -175,7 +178,7 @@ static bool try_listing(struct bpmu_maps *maps, struct mm_struct *mm,
 
 static bool is_posted(const struct request *request)
 {
-	/* Pairs with the release in bpmu_maps_request(). */
+	/* This pairs with the release in bpmu_maps_request(). */
 	return smp_load_acquire(&request->mm);
 }
 
@@ -227,7 +230,7 @@ static void serve(struct work_struct *work)
 	       !is_abandoned(maps)) {
 		if (is_repeat(maps, request, waiting) ||
 		    try_listing(maps, request->mm, &request->sample) ||
-		    now > request->sample.time + PATIENCE)
+		    now > request->sample.time + TIME_LIMIT)
 			release(maps, request);
 		else
 			waiting |= BIT(request - maps->requests);
@@ -275,10 +278,10 @@ void bpmu_maps_flush(struct bpmu_maps *maps)
 {
 	u64 now = ktime_get_mono_fast_ns();
 
-	wait_event_timeout(maps->progress, served_until(maps, now), nsecs_to_jiffies(PATIENCE));
+	wait_event_timeout(maps->progress, served_until(maps, now), nsecs_to_jiffies(TIME_LIMIT));
 }
 
-/* After the last sample. */
+/* Call this after the last sample. Listings that have not been made are dropped. */
 void bpmu_maps_free(struct bpmu_maps *maps)
 {
 	struct request *request;

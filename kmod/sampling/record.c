@@ -7,9 +7,11 @@
 
 #include <asm/unwind.h>
 
-#include "core.h"
+#include "sampling/maps.h"
+#include "sampling/record.h"
+#include "sampling/ring.h"
 
-/* One for an NMI, and one for the code that it may have interrupted. */
+/* Each CPU has one buffer for an NMI, and one for the code that it may have interrupted. */
 static DEFINE_PER_CPU(u64[2][sizeof(struct barepmu_record_sample) / 8 + BAREPMU_MAX_FRAMES],
 		      buffers);
 
@@ -51,7 +53,10 @@ static bool is_user_address(u64 address)
 	return address < TASK_SIZE_MAX;
 }
 
-/* NULL for a kernel thread. On the way into the kernel these may be those of an earlier entry. */
+/*
+ * Returns the registers of user mode, or NULL in a kernel thread. While the thread is on its way
+ * into the kernel, they may be those of an earlier entry.
+ */
 static struct pt_regs *user_registers(struct pt_regs *regs)
 {
 	if (regs && user_mode(regs))
@@ -180,13 +185,9 @@ void bpmu_record_sample(struct bpmu_context *ctx, unsigned int event, u64 period
 		record_name(ctx, header, 0);
 	if (bpmu_ring_write(set, header))
 		bpmu_maps_request(set->maps, header);
-	if (unlikely(READ_ONCE(set->fasync))) {
-		atomic_inc(&set->signals);
-		bpmu_defer(&set->wake);
-	}
+	bpmu_wakeup_signal(&set->wakeup);
 }
 
-/* The callers of these three hold the targets. */
 void bpmu_record_exec(struct bpmu_context *ctx)
 {
 	struct barepmu_record header;

@@ -7,11 +7,14 @@
 #include <linux/module.h>
 #include <linux/tracepoint.h>
 
-#include "core.h"
+#include "kvm.h"
+#include "percpu.h"
+#include "remote.h"
+#include "tracepoint.h"
 
 #define ENTRY "kvm_entry"
 
-/* Under bpmu_mutex if KVM is built in, else under the kernel's lock for such notifiers. */
+/* bpmu_mutex guards these if KVM is built in, and the kernel's lock for module notifiers if not. */
 static struct tracepoint *entry;
 static int entry_error;
 
@@ -69,13 +72,13 @@ static int on_module(struct notifier_block *block, unsigned long state, void *da
 
 static struct notifier_block module_notifier = { .notifier_call = on_module };
 
-void bpmu_guest_stop(void)
+void bpmu_kvm_guard_stop(void)
 {
 	unregister_tracepoint_module_notifier(&module_notifier);
 	unwatch();
 }
 
-int bpmu_guest_start(struct barepmu_refusal *why)
+int bpmu_kvm_guard_start(struct barepmu_refusal *why)
 {
 	struct tracepoint *built_in = bpmu_tracepoint_find(ENTRY);
 	int err;
@@ -86,6 +89,6 @@ int bpmu_guest_start(struct barepmu_refusal *why)
 	/* This also tells us of the modules that are there already. */
 	err = register_tracepoint_module_notifier(&module_notifier) ?: entry_error;
 	if (err)
-		bpmu_guest_stop();
+		bpmu_kvm_guard_stop();
 	return err;
 }

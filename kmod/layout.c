@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Whatever changes a target's sets, its CPU or its turn marks the target as stale. The next restore
+ * then works out the layout afresh, so that an ordinary switch has nothing to decide.
+ */
+#include "batch.h"
+#include "counter.h"
+#include "layout.h"
+#include "multiplex.h"
+#include "percpu.h"
+
+static atomic64_t last_layout;
+
+/* Whether the context's hardware events may count on this CPU. If not, they miss the time. */
+static bool may_count(const struct bpmu_context *ctx, const struct bpmu_cpu *cpu)
+{
+	const struct bpmu_set *set = ctx->set;
+
+	if (cpu->cpu_class < 0 || ctx->status & BAREPMU_STATUS_GUEST)
+		return false;
+	/* This pairs with the release in conflict.c, which has written the CPUs before it. */
+	return !smp_load_acquire(&set->conflict.confined) ||
+	       cpumask_test_cpu(cpu->id, set->conflict.cpus);
+}
+
+/* Take a context's events off the counters. Those that need none are counted all the same. */
+static void clear_context(struct bpmu_context *ctx)
+{
+	unsigned int i;
+
+	ctx->counters = 0;
+	ctx->offsets_changed = true;
+	for (i = 0; i < ctx->nr; i++) {
+		enum bpmu_source source = ctx->set->events[i].source;
+
+		bpmu_count_set_source(&ctx->counts[i],
+				      bpmu_on_counter(source) ? BPMU_WAITING : source);
+	}
+}
+
+/* Put each event of the finished batch on its counter. */
+static void apply_batch(struct bpmu_target *t, const struct bpmu_batch *batch)
+{
+	unsigned int i;
+
+	for (i = 0; i < batch->nr; i++) {
+		const struct bpmu_assignment *assignment = &batch->assignments[i];
+		struct bpmu_context *ctx = batch->origins[i].ctx;
+		struct bpmu_count *count = bpmu_batch_count(batch, i);
+		u64 bit = BIT_ULL(assignment->place.counter);
+
+		bpmu_count_set_source(count, ctx->set->events[batch->origins[i].event].source);
+		count->place = assignment->place;
+		count->selector = bpmu_selector(count->place.counter);
+		/*
+		 * An owner may move to another core type between reading an index and using it,
+		 * and rdpmc faults there if that core lacks the counter.
+		 */
+		if (!(bit & bpmu_scale.common))
+			count->state = BAREPMU_SLOT_ASK;
+		ctx->counters |= bit;
+		t->counters |= bpmu_footprint(assignment->hw, count->place.counter);
+		if (count->source == BPMU_SAMPLER)
+			t->samplers |= bit;
+		if (assignment->hw->flags & BPMU_NEED_PEBS)
+			t->pebs = true;
+	}
+}
+
+/* Decide what a saved target is to count on this CPU, and work out all that follows from it. */
+void bpmu_layout_update(struct bpmu_target *t, const struct bpmu_cpu *cpu)
+{
+	struct bpmu_batch *batch = bpmu_batch_begin(cpu->cpu_class);
+	struct bpmu_context *ctx;
+	bool multiplexed = false;
+
+	t->stale = false;
+	t->layout = atomic64_inc_return(&last_layout);
+	t->counters = 0;
+	t->samplers = 0;
+	t->owned = NULL;
+	t->hardware = false;
+	t->rdpmc = false;
+	t->stops_in_nmi = false;
+	t->samples_kernel = false;
+	t->pebs = false;
+	t->rotating = false;
+
+	bpmu_for_each_context(ctx, t) {
+		const struct bpmu_set *set = ctx->set;
+		bool counts = set->hardware && may_count(ctx, cpu);
+
+		t->hardware |= set->hardware;
+		t->stops_in_nmi |= set->sampling && (set->privileged || set->cascades);
+		t->samples_kernel |= set->samples_kernel;
+		if (ctx->owner) {
+			ctx->next_owned = t->owned;
+			t->owned = ctx;
+			t->rdpmc |= set->hardware;
+		}
+		clear_context(ctx);
+		ctx->takes_turns = counts && bpmu_multiplexed(set) && ctx->started;
+		multiplexed |= ctx->takes_turns;
+		if (counts && !bpmu_multiplexed(set))
+			bpmu_batch_add_pinned(batch, ctx);
+	}
+	if (multiplexed)
+		bpmu_multiplex_fill(t, batch);
+	apply_batch(t, batch);
+
+	if (t->rotating || t->samplers)
+		t->tick = BPMU_FAST_TICK;
+	else
+		t->tick = list_empty(&t->contexts) ? BPMU_NO_TICK : BPMU_SLOW_TICK;
+}
+
+/* List the layout for the back end to program. Returns how many @assignments were written. */
+unsigned int bpmu_layout_assignments(struct bpmu_target *t, int cpu_class,
+				     struct bpmu_assignment *assignments)
+{
+	struct bpmu_context *ctx;
+	unsigned int nr = 0, i;
+
+	bpmu_for_each_context(ctx, t) {
+		for (i = 0; i < ctx->nr; i++) {
+			const struct bpmu_hw_event *hw = bpmu_hw_event_of(ctx, i, cpu_class);
+
+			if (bpmu_on_counter(ctx->counts[i].source))
+				assignments[nr++] = (struct bpmu_assignment){
+					hw, hw->counters, ctx->counts[i].place
+				};
+		}
+	}
+	return nr;
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A target's layout says which of its events are on which counters, on this CPU and in this turn. */
+#ifndef BAREPMU_LAYOUT_H
+#define BAREPMU_LAYOUT_H
+
+#include "context.h"
+
+struct bpmu_cpu;
+
+void bpmu_layout_update(struct bpmu_target *t, const struct bpmu_cpu *cpu);
+unsigned int bpmu_layout_assignments(struct bpmu_target *t, int cpu_class,
+				     struct bpmu_assignment *assignments);
+
+#endif /* BAREPMU_LAYOUT_H */

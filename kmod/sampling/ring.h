@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The ring through which a set's records reach user space. */
+#ifndef BAREPMU_SAMPLING_RING_H
+#define BAREPMU_SAMPLING_RING_H
+
+#include <linux/barepmu.h>
+
+#define BPMU_MAX_RING_PAGES 16384
+
+struct bpmu_ring;
+struct bpmu_set;
+struct vm_area_struct;
+
+int bpmu_ring_alloc(struct bpmu_set *set, unsigned int pages, unsigned int wakeup_bytes);
+void bpmu_ring_free(struct bpmu_ring *ring);
+int bpmu_ring_mmap(struct bpmu_ring *ring, struct vm_area_struct *vma);
+bool bpmu_ring_write(struct bpmu_set *set, const struct barepmu_record *record);
+bool bpmu_ring_ready(struct bpmu_ring *ring);
+
+#endif /* BAREPMU_SAMPLING_RING_H */

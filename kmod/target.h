@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A target is a thread or a CPU on which sets count. It is loaded while its counts are on the
+ * hardware: a thread while it runs, and a CPU while it is online.
+ *
+ * To hold a target is to have it to oneself, in one of two ways. Either it is loaded on this CPU
+ * and interrupts are off, or it is loaded nowhere and its lock is taken. remote.h has the calls
+ * that arrange this.
+ */
+#ifndef BAREPMU_TARGET_H
+#define BAREPMU_TARGET_H
+
+#include <linux/list.h>
+#include <linux/preempt.h>
+#include <linux/refcount.h>
+#include <linux/spinlock.h>
+#include <linux/time64.h>
+
+/* The periods that a target can ask of its CPU's timer; see tick.c. */
+#define BPMU_SLOW_TICK (100 * NSEC_PER_MSEC) /* This is enough to keep counters from wrapping. */
+#define BPMU_FAST_TICK (4 * NSEC_PER_MSEC) /* This also rotates groups and limits samples. */
+#define BPMU_NO_TICK U32_MAX
+
+struct bpmu_target {
+	raw_spinlock_t lock;
+	/*
+	 * The CPU on which it is loaded, or -1. Loading sets this under the lock. Unloading clears
+	 * it without the lock, by a store with release order.
+	 */
+	int cpu;
+
+	/* These belong to whoever holds the target. */
+	struct list_head contexts;
+	int last_cpu;
+	bool stale; /* The layout has to be worked out again before the next restore. */
+	bool own_assignment; /* Some context's counters were chosen here, not copied at fork. */
+	bool running; /* It has been restored and not yet saved, so an NMI may use its contexts. */
+	u32 turn; /* The multiplexed group that goes first in this turn. */
+	u32 next_turn; /* The first group that did not fit in this turn. */
+	u64 turn_time; /* The nanoseconds that it has run in this turn. */
+	u64 enabled; /* The counters that the last restore started. */
+	u64 stamp; /* The time-stamp counter at the last update. */
+
+	/* The layout, which bpmu_layout_update() derives from the contexts. It is guarded alike. */
+	u64 layout; /* A number that is never reused: equal numbers mean equal control registers. */
+	u64 counters; /* The counters that its events occupy. */
+	u64 samplers; /* Those of the counters that interrupt. */
+	struct bpmu_context *owned; /* The first context that has an owner. */
+	u32 tick; /* The timer period that it needs. */
+	bool hardware; /* Some context has hardware events. */
+	bool rdpmc; /* Some context has both hardware events and an owner. */
+	bool stops_in_nmi; /* Some counter moves in kernel mode, so an NMI has to stop them all. */
+	bool samples_kernel; /* Some sampler counts kernel mode, and so the work of its samples. */
+	bool pebs; /* PEBS is armed for some event. */
+	bool rotating; /* Some multiplexed group is waiting for its turn. */
+
+	/* These are for threads alone, and are guarded by the lock. */
+	struct task_struct *task; /* This is NULL once retired. Until then RCU keeps it valid. */
+	bool hooked; /* The notifier is on the task's list. */
+	unsigned int pins; /* While this is not 0, a target without contexts does not retire. */
+	struct preempt_notifier notifier;
+	struct hlist_node hash_link;
+	refcount_t refs;
+	struct rcu_head rcu;
+};
+
+static inline void bpmu_target_init(struct bpmu_target *t)
+{
+	raw_spin_lock_init(&t->lock);
+	INIT_LIST_HEAD(&t->contexts);
+	refcount_set(&t->refs, 1);
+	t->cpu = -1;
+	t->last_cpu = -1;
+}
+
+#endif /* BAREPMU_TARGET_H */
