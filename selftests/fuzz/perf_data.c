@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Any bytes as a perf.data file, through everything that barepmu report does with one. */
-/* sources: tools/cli/cli.c tools/cli/text.c tools/cli/profile/[a-z]*.c selftests/profile/scene.c */
+/* sources: tools/cli/cli.c tools/cli/path.c tools/cli/text.c */
+/* sources: tools/cli/profile/[a-z]*.c selftests/profile/scene.c */
 #include <sys/mman.h>
 #include <unistd.h>
 

@@ -2,6 +2,9 @@
 /* A refusal reaches the caller with its errno, its cause and its remedy. */
 #include <sched.h>
 #include <sys/mount.h>
+#include <sys/resource.h>
+
+#include <linux/capability.h>
 
 #include "library.h"
 
@@ -27,6 +30,9 @@ TEST(no_module)
 	ASSERT_EQ(0, unshare(CLONE_NEWNS));
 	ASSERT_EQ(0, mount(NULL, "/dev", NULL, MS_PRIVATE, NULL));
 	ASSERT_EQ(0, mount("empty", "/dev", "tmpfs", 0, NULL));
+	expect_failure(_metadata, "task-clock", NULL, ENOENT, "this /dev lacks", "--device");
+	ASSERT_EQ(0, mount(NULL, "/sys", NULL, MS_PRIVATE, NULL));
+	ASSERT_EQ(0, mount("empty", "/sys/module", "tmpfs", 0, NULL));
 	expect_failure(_metadata, "task-clock", NULL, ENOENT, "module is not loaded",
 		       "sudo barepmu setup");
 }
@@ -51,6 +57,45 @@ TEST(no_permission_for_kernel_mode_or_a_cpu)
 	expect_failure(_metadata, "instructions,branches:k", NULL, EACCES,
 		       "no permission to count branches:k in kernel mode", "sudo");
 	expect_failure(_metadata, "instructions", &cpu, EACCES, "a whole CPU", "sudo");
+}
+
+/* The caller keeps the right to take its capabilities up again. */
+static int use_only_capabilities(uint32_t capabilities)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct data[2];
+
+	if (syscall(SYS_capget, &header, data))
+		return -1;
+	data[0].effective = capabilities;
+	data[1].effective = 0;
+	return syscall(SYS_capset, &header, data);
+}
+
+TEST(too_many_sets_name_the_capability_that_lifts_the_limit)
+{
+	const struct rlimit files = { 1 << 16, 1 << 16 };
+	struct barepmu_options options = { .target = BAREPMU_TARGET_THREAD };
+	struct barepmu_event event = raw_software(BAREPMU_SW_TASK_CLOCK);
+	struct barepmu_config config = raw_config(&event, 1);
+	struct barepmu_info info = raw_info();
+	static struct worker worker;
+
+	NEED_ROOT();
+	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &files));
+	config.target = BAREPMU_TARGET_THREAD;
+	for (unsigned int i = 0; i < info.max_sets_per_user; i++) {
+		if (i % info.max_sets_per_thread == 0)
+			ASSERT_EQ(0, worker_start(&worker, WORKER_THREAD));
+		config.id = worker.tid;
+		ASSERT_GE(raw_open(&config), 0);
+	}
+	options.id = gettid();
+	ASSERT_EQ(0, use_only_capabilities(0));
+	expect_failure(_metadata, "task-clock", &options, EDQUOT, "too many sets",
+		       "CAP_SYS_RESOURCE");
+	ASSERT_EQ(0, use_only_capabilities(1U << CAP_SYS_RESOURCE));
+	barepmu_close(must_open(_metadata, "task-clock", &options));
 }
 
 TEST(no_pmu)

@@ -94,6 +94,19 @@ tap_equal "--undo keeps an edited file, and a module that setup did not load" \
 run barepmu setup --undo
 tap_contains "then there is nothing to undo" "0: setup has changed nothing" "$said"
 
+mkdir -p /var/lib/barepmu
+ln -s /tmp/journal /var/lib/barepmu/setup
+echo precious >/tmp/precious
+ln -s /tmp/precious /tmp/journal.new
+barepmu setup --persist >/dev/null
+tap_equal "a journal that is a link is written through it" "/tmp/journal watchdog precious" \
+	"$(readlink /var/lib/barepmu/setup) $(head -n 1 /tmp/journal) $(cat /tmp/precious)"
+mv /etc/modules-load.d/barepmu.conf /tmp/moved
+ln -s /tmp/moved /etc/modules-load.d/barepmu.conf
+barepmu setup --undo >/dev/null
+tap_check "--undo keeps a link that took a file's place" test -L /etc/modules-load.d/barepmu.conf
+rm -r /var/lib/barepmu /etc/modules-load.d/barepmu.conf
+
 rm /etc/sysctl.d/90-barepmu.conf $module
 mv /tmp/group.lab /etc/group
 echo 0 >$watchdog

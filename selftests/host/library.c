@@ -147,7 +147,7 @@ static struct barepmu_error explain(const char *list, struct barepmu_refusal ref
 
 	if (!events)
 		ksft_exit_fail_msg("cannot parse %s\n", list);
-	bpmu_explain_refusal(ENOSPC, &config, events, false, &error);
+	bpmu_explain_refusal(ENOSPC, &config, events, 0, &error);
 	barepmu_events_free(events);
 	return error;
 }
@@ -184,9 +184,9 @@ TEST(missing_precision_is_refused_with_the_limit)
 	struct barepmu_config config = { .refusal.reason = BAREPMU_REASON_NO_PRECISE };
 	struct barepmu_error error;
 
-	bpmu_explain_refusal(EOPNOTSUPP, &config, events, true, &error);
+	bpmu_explain_refusal(EOPNOTSUPP, &config, events, BPMU_PP_WOULD_DO, &error);
 	EXPECT_STREQ("use :pp", error.remedy);
-	bpmu_explain_refusal(EOPNOTSUPP, &config, events, false, &error);
+	bpmu_explain_refusal(EOPNOTSUPP, &config, events, 0, &error);
 	EXPECT_STREQ("leave out :p", error.remedy);
 	barepmu_events_free(events);
 }

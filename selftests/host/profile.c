@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From the module's records to a file, and from there to barepmu report and to stock perf. */
-/* sources: tools/cli/cli.c tools/cli/text.c tools/cli/report.c tools/cli/profile/[a-z]*.c */
+/* sources: tools/cli/cli.c tools/cli/path.c tools/cli/text.c */
+/* sources: tools/cli/report.c tools/cli/profile/[a-z]*.c */
 /* sources: selftests/profile/scene.c selftests/profile/code.S */
 #include <fcntl.h>
 #include <stdarg.h>
@@ -469,6 +470,36 @@ TEST_F(files, an_existing_file_is_kept)
 	EXPECT_TRUE(destination_publish(&output));
 	EXPECT_TRUE(destination_close(&output));
 	EXPECT_OUTPUT("echo perf.*; cat perf.*", "perf.data perf.data.old\nnewearlier");
+}
+
+TEST_F(files, perfs_other_kinds_of_file_are_named)
+{
+	NEED_PERF();
+	if (run("perf record -N -e cpu-clock:u -o plain true"))
+		SKIP(return, "perf may not record here");
+	EXPECT_EQ(0, run("perf stat record -e task-clock:u -o counts true"));
+	EXPECT_FAILURE("report counts", 1, "holds counts, not samples");
+	EXPECT_EQ(0, run("perf stat report -i counts"));
+	EXPECT_IN("task-clock", err);
+	EXPECT_EQ(0, run("perf stat record -e task-clock:u true | cat >piped-counts"));
+	EXPECT_FAILURE("report piped-counts", 1, "holds counts, not samples");
+	EXPECT_EQ(0, run("perf record -N -e cpu-clock:u -o - true | cat >piped"));
+	EXPECT_FAILURE("report piped", 1, "format for pipes");
+	EXPECT_EQ(0, run("perf record -N -e cpu-clock:u --threads -o threads true"));
+	EXPECT_FAILURE("report threads", 1, "perf record --threads");
+	EXPECT_EQ(0, run("perf record -N -e cpu-clock:u -z -o small true"));
+	EXPECT_FAILURE("report small", 1, "is compressed");
+	write_file("old", PERF_MAGIC_OLD, 8);
+	EXPECT_FAILURE("report old", 1, "first version");
+
+	EXPECT_EQ(0, run("perf record -N -e cpu-clock:u --call-graph dwarf -o dwarf true"));
+	EXPECT_EQ(0, run("report --folded dwarf"));
+	EXPECT_IN("DWARF call chains are not read", err);
+	EXPECT_EQ(0, run("perf record -N -e '{cpu-clock:u,page-faults:u}:S' -o group true"));
+	EXPECT_EQ(0, run("report group"));
+	EXPECT_IN("only group leaders", err);
+	EXPECT_EQ(0, run("report --folded plain"));
+	EXPECT_EQ(NULL, strstr(err, "not read"));
 }
 
 TEST_F(files, perfs_own_files_read_the_same)

@@ -2,6 +2,7 @@
 /* barepmu record: samples into a perf.data file. */
 #include <errno.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "profile/destination.h"
 #include "profile/recorder.h"
@@ -11,6 +12,8 @@
 #define DEFAULT_FREQUENCY 4000
 #define PARSE_FLAGS (BAREPMU_PARSE_SAMPLING | BAREPMU_PARSE_SPLIT)
 #define PAGE_BYTES 4096
+#define IBS_RATE_LIMIT "kernel.perf_event_max_sample_rate"
+#define IBS_TIME_LIMIT "kernel.perf_cpu_time_max_percent"
 /* So that one busy ring starves neither the others nor Ctrl-C. */
 #define RECORDS_PER_TURN 16384
 
@@ -326,6 +329,28 @@ static int sample(struct record *record)
 	return EXIT_FAILURE;
 }
 
+/* IBS runs through the kernel's own driver, which has a limit of its own. */
+static void print_throttles(const struct record *record)
+{
+	bool ibs = false, counters = false;
+
+	for (size_t i = 0; i < barepmu_events_count(record->events); i++) {
+		if (barepmu_events_array(record->events)[i].type == BAREPMU_TYPE_HARDWARE)
+			counters = true;
+		else
+			ibs = true;
+	}
+	cli_error("sampling was throttled %" PRIu64 " times: %s%s%s",
+		  (uint64_t)record->losses.throttles,
+		  counters ? "the rate or the cost of samples was above the module's limit" : "",
+		  counters && ibs ? ", or " : "",
+		  ibs ? "the rate of IBS was above the sysctl " IBS_RATE_LIMIT : "");
+	cli_hint("sample less often (-c, -F)%s",
+		 ibs ? ", or raise it: sudo sysctl " IBS_RATE_LIMIT "=RATE" : "");
+	if (ibs)
+		cli_hint("the kernel lowers it again if samples take more of a CPU than " IBS_TIME_LIMIT);
+}
+
 static void print_losses(const struct record *record)
 {
 	const struct barepmu_read *losses = &record->losses;
@@ -335,11 +360,8 @@ static void print_losses(const struct record *record)
 			  (uint64_t)losses->lost_records);
 		cli_hint("sample less often (-c, -F), or make the rings larger (-m)");
 	}
-	if (losses->throttles) {
-		cli_error("sampling was throttled %" PRIu64 " times: the rate was above the limit",
-			  (uint64_t)losses->throttles);
-		cli_hint("sample less often (-c, -F)");
-	}
+	if (losses->throttles)
+		print_throttles(record);
 	if (losses->missed_threads)
 		cli_error("%u threads could not be followed, and were not sampled",
 			  losses->missed_threads);
@@ -393,7 +415,7 @@ static int record_to_file(struct record *record)
 
 	err = start_file(record, events, names);
 	if (err)
-		cli_error("cannot write %s: %s", record->path, strerror(err));
+		cli_error("cannot write %s: %s", record->output.path, strerror(err));
 	else
 		status = target_start(&record->target, &record->child);
 	if (status)
@@ -409,18 +431,32 @@ static int record_to_file(struct record *record)
 	return status;
 }
 
+/* As in perf, a command that would print into the recording prints on standard error instead. */
+static int hold_command(struct record *record, char **command)
+{
+	if (record->output.is_stdout && dup2(STDERR_FILENO, STDOUT_FILENO) < 0) {
+		cli_error("cannot keep the command's output out of %s: %s", record->output.path,
+			  strerror(errno));
+		return EXIT_FAILURE;
+	}
+	return child_fork(&record->child, command);
+}
+
 static int run(struct record *record, char **command)
 {
 	int status = parse_events(record);
 
-	if (!status && child_watch_signals() < 0)
-		status = EXIT_FAILURE;
-	if (!status && *command)
-		status = child_fork(&record->child, command);
+	if (status)
+		return status;
+	if (child_watch_signals() < 0 || !destination_create(&record->output, record->path))
+		return EXIT_FAILURE;
+	if (*command)
+		status = hold_command(record, command);
 	status = status ?: open_sets(record);
-	if (!status && !destination_create(&record->output, record->path))
-		status = EXIT_FAILURE;
-	status = status ?: record_to_file(record);
+	if (status)
+		destination_discard(&record->output);
+	else
+		status = record_to_file(record);
 	child_abandon(&record->child);
 	return status;
 }

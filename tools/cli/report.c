@@ -161,28 +161,72 @@ static int parse_options(struct report *report, int argc, char **argv)
 	return 0;
 }
 
+/* perf record --kcore and --threads write a directory, whose main file is called "data". */
+static int open_profile(const char *path)
+{
+	const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
+	char *inside;
+	int fd;
+
+	if (!strcmp(path, "-"))
+		return dup(STDIN_FILENO);
+	inside = cli_format("%s/data", path);
+	fd = open(inside, flags);
+	free(inside);
+	return fd >= 0 ? fd : open(path, flags);
+}
+
 /* Returns NULL after a message. An empty file, which cannot be mapped, gives an empty string. */
 static void *map_file(const char *path, size_t *size)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	const char *remedy = "name a profile with -i, or make one: barepmu record -- COMMAND";
 	const char *cause = "it is not a regular file";
+	int fd = open_profile(path);
 	void *file = MAP_FAILED;
 	struct stat status;
 
 	if (fd < 0 || fstat(fd, &status)) {
 		cause = strerror(errno);
+		if (errno == EACCES)
+			remedy = "only its owner can read a recording: use sudo, or chown it";
 	} else if (S_ISREG(status.st_mode)) {
 		*size = status.st_size;
 		file = *size ? mmap(NULL, *size, PROT_READ, MAP_PRIVATE, fd, 0) : "";
 		cause = strerror(errno);
+	} else if (S_ISFIFO(status.st_mode)) {
+		cause = "it is a pipe";
+		remedy = "save the profile in a file, and name that";
 	}
 	if (fd >= 0)
 		close(fd);
 	if (file != MAP_FAILED)
 		return file;
 	cli_error("cannot read %s: %s", path, cause);
-	cli_hint("name a profile with -i, or make one: barepmu record -- COMMAND");
+	cli_hint("%s", remedy);
 	return NULL;
+}
+
+/* perf can put things in a sample that the report would have to use in order to be whole. */
+static void warn_of_unread_fields(const struct report *report, const struct reader *reader)
+{
+	bool stacks = false, branches = false, members = false;
+
+	for (size_t i = 0; i < reader->nr_events; i++) {
+		const struct perf_event_attr *attr = &reader->events[i].attr;
+
+		stacks |= attr->sample_type & PERF_SAMPLE_STACK_USER;
+		branches |= attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
+		members |= attr->sample_type & PERF_SAMPLE_READ && !attr->sample_period;
+	}
+	if (report->folded && (stacks || branches)) {
+		cli_error("the stacks lack their callers in user mode: %s call chains are not read",
+			  stacks ? "DWARF" : "LBR");
+		cli_hint("record with -g, or use perf report");
+	}
+	if (members) {
+		cli_error("only group leaders are shown: the counts in their samples (:S) are not read");
+		cli_hint("record without :S, or use perf report");
+	}
 }
 
 /* An exact name wins; else "cycles" also finds "cycles:u". */
@@ -274,6 +318,7 @@ int cmd_report(int argc, char **argv)
 		return EXIT_FAILURE;
 
 	if (reader_open(&reader, file, size)) {
+		warn_of_unread_fields(&report, &reader);
 		profile_build(&report.profile, &reader, &report.symbols);
 		status = print_report(&report);
 		profile_free(&report.profile);

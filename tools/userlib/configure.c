@@ -110,35 +110,6 @@ static int plan_ring(struct barepmu_config *config, const struct barepmu_options
 	return 0;
 }
 
-/* After a refusal: asks the module about the event at fault, with :pp in place of its :ppp. */
-static bool pp_would_do(int fd, const struct barepmu_config *refused,
-			const struct barepmu_event *events)
-{
-	struct barepmu_config trial = *refused;
-	struct barepmu_event event;
-	uint32_t i = 0;
-
-	if (refused->refusal.reason != BAREPMU_REASON_NO_PRECISE)
-		return false;
-	while (i < refused->nr_events && !bpmu_at_fault(&refused->refusal, i))
-		i++;
-	if (i == refused->nr_events || !events[i].period ||
-	    !(events[i].flags & BAREPMU_EVENT_PRECISE_DIST))
-		return false;
-
-	event = events[i];
-	event.group = 0;
-	event.cascade_after = 0;
-	event.flags &= ~(BAREPMU_EVENT_PRECISE_DIST | BAREPMU_EVENT_CASCADE);
-	trial.flags |= BAREPMU_SET_DRY_RUN;
-	trial.nr_events = 1;
-	trial.events = (uintptr_t)&event;
-	trial.placements = 0;
-	trial.refusal = (struct barepmu_refusal){ 0 };
-	bpmu_ioctl(fd, BAREPMU_IOC_CONFIGURE, &trial);
-	return trial.refusal.reason != BAREPMU_REASON_NO_PRECISE;
-}
-
 /**
  * bpmu_configure() - open the device and make a set on it
  * @events: what to count
@@ -176,10 +147,10 @@ int bpmu_configure(const struct barepmu_events *events, const struct barepmu_opt
 	if (fd >= 0) {
 		err = bpmu_ioctl(fd, BAREPMU_IOC_CONFIGURE, config);
 		if (err) {
-			bool pp = error && pp_would_do(fd, config, array);
+			unsigned int findings = error ? bpmu_try_alternatives(fd, config, array) : 0;
 
 			close(fd);
-			fd = bpmu_explain_refusal(-err, config, events, pp, error);
+			fd = bpmu_explain_refusal(-err, config, events, findings, error);
 		}
 	}
 	free(array);

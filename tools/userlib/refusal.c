@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "set.h"
 
@@ -11,15 +12,15 @@
 #define MAX_NAME_LENGTH 80
 
 #define SEE_DOCTOR "run `barepmu doctor`"
-#define AS_ROOT "run it with sudo, or with CAP_PERFMON"
-#define IN_TURNS "count fewer at once, or in several runs with `barepmu stat --passes`"
+#define AS_ROOT "{CAP_PERFMON}"
+#define IN_TURNS "count fewer at once, or leave them out of braces and use `barepmu stat --passes`"
 #define OWN_GROUP "give it a group of its own, or use `barepmu stat --passes`"
 #define OTHER_SET "wait for {holder} to close its set"
 #define SAME_RELEASE "check the options, and that the module and the library are of one release"
 
 /*
- * Words in braces are filled in by put_field(). A reason that this table lacks, from a newer
- * module, is reported by its number.
+ * Words in braces are filled in by put_field(); a capability's name becomes advice on how to get
+ * it. A reason that this table lacks, from a newer module, is reported by its number.
  */
 static const struct wording {
 	const char *message;
@@ -55,7 +56,7 @@ static const struct wording {
 	},
 	[BAREPMU_REASON_BAD_RING] = {
 		"a sample ring cannot have {pages} pages, or cannot hold its wake-up threshold",
-		"use a power of two up to {value}",
+		"use a power of two up to {value}, and a threshold no larger than the ring",
 	},
 	[BAREPMU_REASON_BAD_CASCADE] = {
 		"{events} cannot be cascaded: that needs a Pentium 4, and an event before it in its group whose counter can start it",
@@ -79,7 +80,7 @@ static const struct wording {
 	},
 	[BAREPMU_REASON_CPU_OFFLINE] = {
 		"CPU {id} is offline or does not exist",
-		"choose one from /sys/devices/system/cpu/online, or run `sudo chcpu -e {id}`",
+		"choose one from /sys/devices/system/cpu/online, or, if it exists, run `sudo chcpu -e {id}`",
 	},
 	[BAREPMU_REASON_UNSUPPORTED_EVENT] = {
 		"no usable counter of this CPU can count {events}",
@@ -91,15 +92,15 @@ static const struct wording {
 	},
 	[BAREPMU_REASON_NO_PRECISE] = {
 		"{events} cannot be sampled precisely on this CPU",
-		"leave out :p",
+		"{imprecise}",
 	},
 	[BAREPMU_REASON_PEBS_FORMAT] = {
 		"cannot sample {events} precisely: this CPU writes PEBS record format {value}, which barepmu does not know",
-		"leave out :p",
+		"{imprecise}",
 	},
 	[BAREPMU_REASON_MICROCODE] = {
 		"cannot sample {events} precisely: PEBS is unsafe on this CPU before microcode revision {hex}",
-		"update the microcode (`sudo apt install intel-microcode`), or leave out :p",
+		"update the microcode (`sudo apt install intel-microcode`) and reboot, or {imprecise}",
 	},
 	[BAREPMU_REASON_NO_COUNTER] = {
 		"too many events: {events} cannot count together, since they compete for {counters}",
@@ -143,7 +144,7 @@ static const struct wording {
 	},
 	[BAREPMU_REASON_RDPMC_IN_USE] = {
 		"cannot count {events}: the thread reads counters for {holder} without privilege, and would see these",
-		"count user mode only (:u), or " OTHER_SET,
+		"count only what needs no privilege (:u, and no :p), or " OTHER_SET,
 	},
 	[BAREPMU_REASON_CONFIGURED] = {
 		"this descriptor has a set already",
@@ -170,8 +171,8 @@ static const struct wording {
 		"start the program under `barepmu stat`, or " AS_ROOT,
 	},
 	[BAREPMU_REASON_LOCKDOWN] = {
-		"kernel lockdown forbids counting {events} like this",
-		"count user mode only (:u) and without :p, or boot without lockdown=confidentiality",
+		"kernel lockdown forbids sampling kernel mode, and using PEBS or IBS, as {events} would",
+		"use user mode only (:u) and an event that is not precise, such as cycles:u, or boot without lockdown=confidentiality",
 	},
 	[BAREPMU_REASON_NO_TASK] = {
 		"{target} does not exist or has exited",
@@ -183,11 +184,11 @@ static const struct wording {
 	},
 	[BAREPMU_REASON_SETS_PER_USER] = {
 		"too many sets: a user can have {value}",
-		"close some, or " AS_ROOT,
+		"close some, or {CAP_SYS_RESOURCE}",
 	},
 	[BAREPMU_REASON_PAGES_PER_USER] = {
 		"too much locked memory: a user's sets can have {value} pages in all",
-		"use a smaller sample ring, close some sets, or " AS_ROOT,
+		"use a smaller sample ring, close some sets, or {CAP_IPC_LOCK}",
 	},
 };
 
@@ -198,12 +199,17 @@ static const struct wording watchdog_wording = {
 
 static const struct wording precise_cpu_wording = {
 	"{events} cannot be sampled precisely on a whole CPU: PEBS follows threads and processes",
-	"leave out :p, or sample a command or a process",
+	"sample a command or a process, or {imprecise}",
 };
 
 static const struct wording most_precise_wording = {
 	"{events} cannot be sampled with :ppp on this CPU: the most is :pp",
 	"use :pp",
+};
+
+static const struct wording ibs_busy_wording = {
+	"cannot sample {events}: a CPU has one IBS sampler of each sort, and it is in use",
+	"sample one such event at a time, and wait for other users of IBS, such as perf, to end",
 };
 
 static const struct wording unknown_wording = {
@@ -214,6 +220,7 @@ static const struct wording unknown_wording = {
 struct refused {
 	const struct barepmu_config *config;
 	const struct barepmu_events *events;
+	unsigned int findings;
 };
 
 static const char *separator(size_t place, size_t total)
@@ -268,6 +275,31 @@ static void put_counters(FILE *out, uint64_t counters)
 		put_counter_list(out, "fixed", fixed);
 }
 
+/* The first user namespace maps every id to itself. A kernel without the file has no other. */
+static bool in_user_namespace(void)
+{
+	FILE *file = fopen("/proc/self/uid_map", "re");
+	char line[64];
+	bool inside;
+
+	if (!file)
+		return false;
+	inside = !fgets(line, sizeof(line), file) || !strstr(line, " 4294967295");
+	fclose(file);
+	return inside;
+}
+
+/* sudo helps neither in a user namespace, whose capabilities do not count, nor if one is root. */
+static void put_capability(FILE *out, const char *name)
+{
+	if (in_user_namespace())
+		fprintf(out, "run it outside this user namespace, with sudo or with %s", name);
+	else if (!geteuid())
+		fprintf(out, "give it %s, which root lacks here (for a container: --cap-add)", name);
+	else
+		fprintf(out, "run it with sudo, or with %s", name);
+}
+
 static void put_field(FILE *out, const char *field, const struct refused *refused)
 {
 	const struct barepmu_config *config = refused->config;
@@ -275,6 +307,13 @@ static void put_field(FILE *out, const char *field, const struct refused *refuse
 
 	if (!strcmp(field, "events")) {
 		put_events(out, refused, UINT64_MAX);
+	} else if (!strncmp(field, "CAP_", 4)) {
+		put_capability(out, field);
+	} else if (!strcmp(field, "imprecise")) {
+		fputs(refused->findings & BPMU_ONLY_PRECISE ?
+			      "choose another event, since this one always needs PEBS" :
+			      "leave out :p",
+		      out);
 	} else if (!strcmp(field, "others")) {
 		put_events(out, refused, value);
 	} else if (!strcmp(field, "culprit")) {
@@ -308,7 +347,7 @@ static void put_field(FILE *out, const char *field, const struct refused *refuse
 static void expand(char *text, size_t size, const char *pattern, const struct refused *refused)
 {
 	FILE *out = fmemopen(text, size, "w");
-	char field[16];
+	char field[24];
 	int length;
 
 	if (!out) {
@@ -317,7 +356,7 @@ static void expand(char *text, size_t size, const char *pattern, const struct re
 	}
 	for (; *pattern; pattern += length) {
 		length = 1;
-		if (sscanf(pattern, "{%15[a-z]}%n", field, &length) == 1)
+		if (sscanf(pattern, "{%23[a-zA-Z_]}%n", field, &length) == 1)
 			put_field(out, field, refused);
 		else
 			fputc(*pattern, out);
@@ -338,14 +377,16 @@ static bool watchdog_is_on(void)
 	return on;
 }
 
-static const struct wording *find_wording(const struct refused *refused, bool pp_would_do)
+static const struct wording *find_wording(const struct refused *refused)
 {
 	uint32_t reason = refused->config->refusal.reason;
 
-	if (reason == BAREPMU_REASON_NO_PRECISE && refused->config->target == BAREPMU_TARGET_CPU)
+	if (reason == BAREPMU_REASON_NO_PRECISE && refused->findings & BPMU_THREAD_WOULD_DO)
 		return &precise_cpu_wording;
-	if (reason == BAREPMU_REASON_NO_PRECISE && pp_would_do)
+	if (reason == BAREPMU_REASON_NO_PRECISE && refused->findings & BPMU_PP_WOULD_DO)
 		return &most_precise_wording;
+	if (!reason)
+		return &ibs_busy_wording;
 	if (reason == BAREPMU_REASON_PERF_HOLDS_PMU && watchdog_is_on())
 		return &watchdog_wording;
 	if (reason < sizeof(wordings) / sizeof(*wordings) && wordings[reason].message)
@@ -353,22 +394,33 @@ static const struct wording *find_wording(const struct refused *refused, bool pp
 	return &unknown_wording;
 }
 
-/* @pp_would_do: the event at fault lacks only the even spread that :ppp asks for. */
+static bool uses_ibs(const struct barepmu_events *events)
+{
+	for (size_t i = 0; i < barepmu_events_count(events); i++) {
+		uint16_t type = barepmu_events_array(events)[i].type;
+
+		if (type == BAREPMU_TYPE_IBS_OP || type == BAREPMU_TYPE_IBS_FETCH)
+			return true;
+	}
+	return false;
+}
+
+/* @findings are those of bpmu_try_alternatives(). */
 int bpmu_explain_refusal(int code, const struct barepmu_config *config,
-			 const struct barepmu_events *events, bool pp_would_do,
+			 const struct barepmu_events *events, unsigned int findings,
 			 struct barepmu_error *error)
 {
 	char message[sizeof(error->message)], remedy[sizeof(error->remedy)];
-	const struct refused refused = { config, events };
+	const struct refused refused = { config, events, findings };
 	const struct wording *wording;
 
 	if (!error || code == ENOTTY)
 		return bpmu_explain_device(code, error);
-	if (!config->refusal.reason)
+	if (!config->refusal.reason && !(code == EBUSY && uses_ibs(events)))
 		return bpmu_fail(error, code, NULL, "the module could not make the set: %s",
 				 strerror(code));
 
-	wording = find_wording(&refused, pp_would_do);
+	wording = find_wording(&refused);
 	expand(message, sizeof(message), wording->message, &refused);
 	expand(remedy, sizeof(remedy), wording->remedy, &refused);
 	bpmu_fail(error, code, remedy, "%s", message);
@@ -382,12 +434,23 @@ int bpmu_explain_device(int code, struct barepmu_error *error)
 	case ENOENT:
 	case ENXIO:
 	case ENODEV:
+		if (!access("/sys/module/barepmu", F_OK))
+			return bpmu_fail(
+				error, code,
+				"pass the device to the container (--device " BAREPMU_DEVICE "), or mount devtmpfs on /dev",
+				"cannot open %s: the module is loaded, but this /dev lacks its device",
+				BAREPMU_DEVICE);
 		return bpmu_fail(error, code,
 				 "run `sudo barepmu setup`, or `sudo modprobe barepmu`",
 				 "cannot open %s: the barepmu module is not loaded",
 				 BAREPMU_DEVICE);
-	case EACCES:
 	case EPERM:
+		return bpmu_fail(
+			error, code,
+			"allow it: --device " BAREPMU_DEVICE " for a container, DeviceAllow= for a systemd service",
+			"no permission to open %s: the control group of this process forbids it",
+			BAREPMU_DEVICE);
+	case EACCES:
 		return bpmu_fail(
 			error, code,
 			"run `sudo barepmu setup --user $USER` and log in again, or use sudo",

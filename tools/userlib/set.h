@@ -81,10 +81,19 @@ int bpmu_configure(const struct barepmu_events *events, const struct barepmu_opt
 		   struct barepmu_placement *placements, struct barepmu_config *config,
 		   struct barepmu_error *error);
 
+/* alternatives.c */
+/* These say what the module answered when it was asked about variants of a refused event. */
+#define BPMU_PP_WOULD_DO (1U << 0) /* It lacks only the even spread that :ppp asks for. */
+#define BPMU_THREAD_WOULD_DO (1U << 1) /* It can be precise on a thread, but not on a CPU. */
+#define BPMU_ONLY_PRECISE (1U << 2) /* It is refused without :p too. */
+
+unsigned int bpmu_try_alternatives(int fd, const struct barepmu_config *refused,
+				   const struct barepmu_event *events);
+
 /* refusal.c */
 int bpmu_explain_device(int code, struct barepmu_error *error);
 int bpmu_explain_refusal(int code, const struct barepmu_config *config,
-			 const struct barepmu_events *events, bool pp_would_do,
+			 const struct barepmu_events *events, unsigned int findings,
 			 struct barepmu_error *error);
 
 /* ring.c */

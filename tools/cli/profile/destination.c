@@ -1,43 +1,140 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "../cli.h"
+#include "../path.h"
 #include "destination.h"
 
-static bool refuse(const char *path, const char *cause)
+#define OLD_SUFFIX ".old"
+#define TEMPORARY_SUFFIX ".XXXXXX"
+
+static bool refuse(const struct destination *output, const char *cause)
 {
-	cli_error("cannot write %s: %s", path, cause);
+	cli_error("cannot write %s: %s", output->path, cause);
 	cli_hint("choose another file with -o");
 	return false;
 }
 
-bool destination_create(struct destination *output, const char *path)
+/* Renaming ignores a file's mode, but whoever ran "chmod a-w" on a file wants to keep it. */
+static bool is_write_protected(const struct stat *file)
 {
-	struct stat status;
-	bool exists = !stat(path, &status);
+	return !(file->st_mode & (S_IWUSR | S_IWGRP | S_IWOTH));
+}
 
-	*output = (struct destination){ .path = path };
-	if (!exists && (errno != ENOENT || !*path))
-		return refuse(path, strerror(errno));
-	if (!strcmp(path, "-") ||
-	    (exists && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode))))
-		return refuse(path, "a perf.data file cannot go through a pipe");
+/* Returns the reason why a recording cannot go to this existing file, or NULL if it can. */
+static const char *find_obstacle(const struct stat *file)
+{
+	if (S_ISFIFO(file->st_mode) || S_ISSOCK(file->st_mode))
+		return "a perf.data file cannot go through a pipe";
+	if (S_ISBLK(file->st_mode))
+		return "it is a block device, whose contents would be destroyed";
+	if (S_ISREG(file->st_mode) && is_write_protected(file))
+		return "it is write-protected";
+	if (S_ISREG(file->st_mode) && file_is_open_as(file, STDERR_FILENO))
+		return "standard error goes to it too, and messages would damage the recording";
+	return NULL;
+}
 
-	if (exists && !S_ISREG(status.st_mode)) {
-		output->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
-	} else {
-		/* Mode 0600 is wanted: a profile shows where code and data lie. */
-		output->temporary = cli_format("%s.XXXXXX", path);
-		output->fd = mkostemp(output->temporary, O_CLOEXEC);
+static bool open_in_place(struct destination *output, const struct stat *file)
+{
+	output->fd = open(output->target, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+	if (output->fd < 0)
+		return refuse(output, strerror(errno));
+	if (isatty(output->fd)) {
+		close(output->fd);
+		return refuse(output, "it is a terminal");
 	}
+	output->is_stdout = S_ISREG(file->st_mode) && file_is_open_as(file, STDOUT_FILENO);
+	return true;
+}
+
+/* The mode of a link in /proc/PID/fd tells how the descriptor was opened. */
+static bool open_descriptor(struct destination *output, const struct stat *link,
+			    const struct stat *file)
+{
+	if (!(link->st_mode & S_IWUSR))
+		return refuse(output, "it is not open for writing");
+	if (S_ISREG(file->st_mode) && file->st_size)
+		return refuse(output, "it is not empty, and a recording cannot be appended");
+	return open_in_place(output, file);
+}
+
+/* Checks that the earlier file can be given its ".old" name without harm to another. */
+static bool can_set_aside(const struct destination *output)
+{
+	char *old = cli_format("%s" OLD_SUFFIX, output->target);
+	const char *obstacle = NULL;
+	struct stat file;
+
+	if (lstat(old, &file))
+		obstacle = errno == ENOENT ? NULL : strerror(errno);
+	else if (!S_ISREG(file.st_mode) && !S_ISLNK(file.st_mode))
+		obstacle = "that is not a regular file";
+	else if (is_write_protected(&file))
+		obstacle = "that is write-protected";
+	if (obstacle) {
+		cli_error("cannot keep the earlier %s as %s: %s", output->target, old, obstacle);
+		cli_hint("move it away, or choose another file with -o");
+	}
+	free(old);
+	return !obstacle;
+}
+
+/* The file gets mode 0600, since a profile shows where code and data lie. */
+static bool open_temporary(struct destination *output, bool replaces)
+{
+	const char *name = basename(output->target);
+	size_t length = name - output->target + strnlen(name, NAME_MAX - strlen(TEMPORARY_SUFFIX));
+
+	output->temporary = cli_format("%.*s" TEMPORARY_SUFFIX, (int)length, output->target);
+	output->fd = mkostemp(output->temporary, O_CLOEXEC);
 	if (output->fd >= 0)
 		return true;
-	refuse(path, strerror(errno));
+	if (replaces && errno == EACCES)
+		return refuse(output, "its directory is not writable, so it cannot be replaced");
+	return refuse(output, strerror(errno));
+}
+
+static bool open_target(struct destination *output, const char *path)
+{
+	struct stat file, link;
+	const char *obstacle;
+
+	/* The kernel follows the links here, and so applies its rules about other users' links. */
+	if (stat(path, &file))
+		return errno == ENOENT && *path ? open_temporary(output, false) :
+						  refuse(output, strerror(errno));
+	obstacle = find_obstacle(&file);
+	if (obstacle)
+		return refuse(output, obstacle);
+	if (!lstat(output->target, &link) && S_ISLNK(link.st_mode))
+		return open_descriptor(output, &link, &file);
+	/* An empty file was made for this, by mktemp or a redirection, and may be open elsewhere. */
+	if (!S_ISREG(file.st_mode) ||
+	    (!file.st_size && (file.st_uid == geteuid() || file_is_open_as(&file, STDOUT_FILENO))))
+		return open_in_place(output, &file);
+	return (!file.st_size || can_set_aside(output)) && open_temporary(output, true);
+}
+
+static void free_names(struct destination *output)
+{
 	free(output->temporary);
+	free(output->target);
+}
+
+bool destination_create(struct destination *output, const char *path)
+{
+	if (!strcmp(path, "-"))
+		path = "/dev/stdout";
+	*output = (struct destination){ .path = path, .target = path_follow(path) };
+	if (open_target(output, path))
+		return true;
+	free_names(output);
 	return false;
 }
 
@@ -49,7 +146,7 @@ static bool set_aside(const char *path)
 
 	if (stat(path, &status) || !status.st_size)
 		return true;
-	old = cli_format("%s.old", path);
+	old = cli_format("%s" OLD_SUFFIX, path);
 	done = !rename(path, old);
 	if (done)
 		cli_error("the earlier %s is now %s", path, old);
@@ -63,10 +160,10 @@ bool destination_publish(struct destination *output)
 {
 	if (!output->temporary)
 		return true;
-	if (set_aside(output->path)) {
-		if (!rename(output->temporary, output->path))
+	if (set_aside(output->target)) {
+		if (!rename(output->temporary, output->target))
 			return true;
-		cli_error("cannot create %s: %s", output->path, strerror(errno));
+		cli_error("cannot create %s: %s", output->target, strerror(errno));
 	}
 	cli_hint("the samples go to %s instead", output->temporary);
 	output->path = output->temporary;
@@ -79,14 +176,17 @@ bool destination_close(struct destination *output)
 
 	if (!closed)
 		cli_error("cannot write %s: %s", output->path, strerror(errno));
-	free(output->temporary);
+	free_names(output);
 	return closed;
 }
 
 void destination_discard(struct destination *output)
 {
+	/* A file that is written in place was empty. A device cannot be truncated. */
 	if (output->temporary)
 		unlink(output->temporary);
+	else if (ftruncate(output->fd, 0) && errno != EINVAL)
+		cli_error("cannot empty %s again: %s", output->path, strerror(errno));
 	close(output->fd);
-	free(output->temporary);
+	free_names(output);
 }

@@ -8,6 +8,7 @@
 #include <linux/perf_event.h>
 
 #define PERF_MAGIC "PERFILE2"
+#define PERF_MAGIC_OLD "PERFFILE"
 #define PERF_MAGIC_SWAPPED "2ELIFREP"
 /* A stream that was written to a pipe has only the magic and this size for a header. */
 #define PERF_PIPE_HEADER_SIZE 16
@@ -51,9 +52,13 @@ enum file_feature {
 	FEATURE_COMMAND_LINE = 11,
 	FEATURE_EVENT_NAMES = 12,
 	FEATURE_AUX_TRACE = 18,
+	FEATURE_COUNTS = 19,
 	FEATURE_DIRECTORY = 24,
 	FEATURE_COMPRESSED = 27,
 };
+
+/* perf adds types of record of its own to the kernel's. This one describes a run of perf stat. */
+#define RECORD_STAT_CONFIG 75
 
 /* As in PERF_RECORD_MMAP2. A size of 0 means that there is none. */
 struct build_id {

@@ -141,6 +141,47 @@ static bool has_feature(const struct file_header *header, unsigned int feature)
 	return header->features[feature / 64] >> feature % 64 & 1;
 }
 
+static struct cursor take_record(struct cursor *cursor, struct perf_event_header *header)
+{
+	take(cursor, header, sizeof(*header));
+	return take_part(cursor, header->size - (uint64_t)sizeof(*header));
+}
+
+static bool refuse_counts(struct reader *reader)
+{
+	return refuse(reader, "read it with perf stat report; barepmu record takes samples",
+		      "holds counts, not samples: it comes from perf stat record");
+}
+
+/* A stream has no table of features, so only its records tell which of perf's commands wrote it. */
+static bool refuse_stream(struct reader *reader, struct cursor records)
+{
+	struct perf_event_header header = {};
+
+	while (records.left && header.type != PERF_RECORD_SAMPLE) {
+		take_record(&records, &header);
+		if (header.type == RECORD_STAT_CONFIG)
+			return refuse_counts(reader);
+	}
+	return refuse(reader, "record to a file, or use perf report",
+		      "is in perf's format for pipes");
+}
+
+/* perf stat record sets nearly every feature, so its own has to be looked at first. */
+static bool holds_plain_samples(struct reader *reader, const struct file_header *header)
+{
+	if (has_feature(header, FEATURE_COUNTS))
+		return refuse_counts(reader);
+	if (has_feature(header, FEATURE_AUX_TRACE))
+		return refuse(reader, "use perf report", "holds a hardware trace");
+	if (has_feature(header, FEATURE_DIRECTORY))
+		return refuse(reader, "record without --threads, or use perf report",
+			      "is one of several files that perf record --threads wrote");
+	if (has_feature(header, FEATURE_COMPRESSED))
+		return refuse(reader, "record without -z, or use perf report", "is compressed");
+	return true;
+}
+
 static bool read_header(struct reader *reader, struct file_header *header)
 {
 	struct cursor cursor = from_offset(reader, 0);
@@ -150,25 +191,21 @@ static bool read_header(struct reader *reader, struct file_header *header)
 		return refuse(reader, "barepmu record writes a profile", "is empty");
 	if (known == sizeof(header->magic) && !memcmp(reader->file, PERF_MAGIC_SWAPPED, known))
 		return refuse(reader, "use perf report", "comes from a big-endian machine");
+	if (known == sizeof(header->magic) && !memcmp(reader->file, PERF_MAGIC_OLD, known))
+		return refuse(reader, "use perf report", "is in the first version of perf's format");
 	if (memcmp(reader->file, PERF_MAGIC, known))
 		return refuse(reader, "barepmu record writes one", "is not a perf.data file");
 
 	skip(&cursor, 1, sizeof(header->magic));
 	if (take64(&cursor) == PERF_PIPE_HEADER_SIZE)
-		return refuse(reader, "record to a file, or use perf report",
-			      "is in perf's format for pipes");
+		return refuse_stream(reader, cursor);
 	cursor = from_offset(reader, 0);
 	take(&cursor, header, sizeof(*header));
 	if (cursor.bad)
 		return cut_short(reader, "header");
 	if (header->size < sizeof(*header))
 		return damaged(reader, "header");
-	if (has_feature(header, FEATURE_COMPRESSED))
-		return refuse(reader, "record without -z, or use perf report", "is compressed");
-	if (has_feature(header, FEATURE_DIRECTORY) || has_feature(header, FEATURE_AUX_TRACE))
-		return refuse(reader, "use perf report",
-			      "holds a hardware trace, or is part of a perf.data directory");
-	return true;
+	return holds_plain_samples(reader, header);
 }
 
 static int compare_ids(const void *a, const void *b)
@@ -234,12 +271,6 @@ static bool read_event_names(struct reader *reader, struct cursor *names)
 		skip(names, nr_ids, WORD);
 	}
 	return !names->bad || damaged(reader, "names of events");
-}
-
-static struct cursor take_record(struct cursor *cursor, struct perf_event_header *header)
-{
-	take(cursor, header, sizeof(*header));
-	return take_part(cursor, header->size - (uint64_t)sizeof(*header));
 }
 
 /* Bytes past the size may be anything. */

@@ -4,9 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "../path.h"
 #include "setup.h"
-
-#define DRAFT JOURNAL ".new"
 
 static void append(struct journal *journal, char *line)
 {
@@ -33,30 +32,38 @@ bool journal_load(struct journal *journal)
 	return true;
 }
 
-static bool write_draft(const struct journal *journal)
+/* A draft that an interrupted run left is removed, since it might be a link to another file. */
+static bool write_draft(const struct journal *journal, const char *draft)
 {
 	FILE *file;
+	bool written;
 
-	make_parents(JOURNAL);
-	file = fopen(DRAFT, "we");
+	make_parents(draft);
+	unlink(draft);
+	file = fopen(draft, "wxe");
 	if (!file)
 		return false;
 	for (size_t i = 0; i < journal->nr_lines; i++)
 		fprintf(file, "%s\n", journal->lines[i]);
-	return !fclose(file);
+	written = !fflush(file) && !ferror(file) && !fsync(fileno(file));
+	return !fclose(file) && written;
 }
 
 bool journal_save(const struct journal *journal)
 {
-	if (!write_draft(journal) || rename(DRAFT, JOURNAL)) {
+	char *path = path_follow(JOURNAL), *draft = cli_format("%s.new", path);
+	bool saved = write_draft(journal, draft) && !rename(draft, path);
+
+	if (!saved) {
 		cli_error("cannot write " JOURNAL ", which --undo needs: %s", strerror(errno));
-		return false;
-	}
-	if (!journal->nr_lines) {
-		unlink(JOURNAL);
+		unlink(draft);
+	} else if (!journal->nr_lines) {
+		unlink(path);
 		rmdir(JOURNAL_DIRECTORY);
 	}
-	return true;
+	free(draft);
+	free(path);
+	return saved;
 }
 
 bool journal_add(struct journal *journal, const char *format, ...)

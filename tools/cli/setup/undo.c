@@ -77,8 +77,8 @@ static bool is_as_written(const struct boot_file *file)
 {
 	char *line = cli_read_line(file->path);
 	struct stat status;
-	bool same = line && !strcmp(line, file->line) && !stat(file->path, &status) &&
-		    status.st_size == (off_t)strlen(line) + 1;
+	bool same = line && !strcmp(line, file->line) && !lstat(file->path, &status) &&
+		    S_ISREG(status.st_mode) && status.st_size == (off_t)strlen(line) + 1;
 
 	free(line);
 	return same;

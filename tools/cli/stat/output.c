@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: MIT
 /* Where the report goes, and the caveats that go with it. */
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "../path.h"
 #include "stat.h"
 
 static int cannot_write(const struct session *session)
@@ -18,11 +20,16 @@ static int cannot_write(const struct session *session)
 	return EXIT_FAILURE;
 }
 
-static bool is_open_as(const struct stat *file, int fd)
+/*
+ * With -o /dev/stdout, the file holds the command's output too. The report then has to move the same
+ * file offset, or each would overwrite the other. Returns the descriptor that has the file, or -1.
+ */
+static int find_standard_stream(const struct stat *file)
 {
-	struct stat other;
-
-	return !fstat(fd, &other) && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
+	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+		if (S_ISREG(file->st_mode) && file_is_open_as(file, fd))
+			return fd;
+	return -1;
 }
 
 /* The file is opened before anything runs, and emptied only when there is a report for it. */
@@ -30,15 +37,17 @@ static int open_file(struct session *session, const char *path)
 {
 	struct output *output = &session->output;
 	struct stat file;
+	int stream;
 
-	output->created = lstat(path, &file) && errno == ENOENT;
+	output->created = stat(path, &file) && errno == ENOENT;
 	output->file = fopen(path, "ae");
 	if (!output->file || fstat(fileno(output->file), &file))
 		return cannot_write(session);
+	stream = find_standard_stream(&file);
+	if (stream >= 0 && dup3(stream, fileno(output->file), O_CLOEXEC) < 0)
+		return cannot_write(session);
 	output->continued = session->options.append && file.st_size;
-	/* With -o /dev/stdout, the file holds the command's output too. */
-	output->stale = S_ISREG(file.st_mode) && !session->options.append &&
-			!is_open_as(&file, STDOUT_FILENO) && !is_open_as(&file, STDERR_FILENO);
+	output->stale = S_ISREG(file.st_mode) && !session->options.append && stream < 0;
 	return 0;
 }
 
@@ -146,7 +155,11 @@ int output_close(struct session *session)
 	drop_notes(session);
 	if (output->file == stdout || output->file == stderr)
 		return 0;
-	if (output->created && !output->started)
-		unlink(session->options.path);
+	if (output->created && !output->started) {
+		char *created = path_follow(session->options.path);
+
+		unlink(created);
+		free(created);
+	}
 	return fclose(output->file) ? cannot_write(session) : 0;
 }

@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: MIT
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli.h"
+#include "path.h"
+
+/* The kernel follows no more links than this in one name. */
+#define MAX_LINKS 40
+
+static bool is_in_proc(const struct stat *link)
+{
+	struct stat proc;
+
+	return !lstat("/proc/self", &proc) && proc.st_dev == link->st_dev;
+}
+
+char *path_follow(const char *path)
+{
+	char *name = cli_format("%s", path);
+
+	for (int links = 0; links < MAX_LINKS; links++) {
+		const char *slash = strrchr(name, '/');
+		char target[PATH_MAX], *next;
+		struct stat link;
+		int length, kept;
+
+		if (lstat(name, &link) || !S_ISLNK(link.st_mode) || is_in_proc(&link))
+			break;
+		length = readlink(name, target, sizeof(target));
+		if (length <= 0)
+			break;
+		/* A relative target starts from the directory that holds the link. */
+		kept = slash && target[0] != '/' ? slash + 1 - name : 0;
+		next = cli_format("%.*s%.*s", kept, name, length, target);
+		free(name);
+		name = next;
+	}
+	return name;
+}
+
+bool file_is_open_as(const struct stat *file, int fd)
+{
+	struct stat other;
+
+	return !fstat(fd, &other) && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
+}
