@@ -226,4 +226,66 @@ TEST(plan_shows_each_core_type)
 	EXPECT_STREQ("cpu_atom", text(element(event(plan, 1), "core_types", 0), "core_type"));
 }
 
+TEST(a_weak_group_is_given_up_only_if_it_does_not_fit)
+{
+	char *many = repeated("branches", 20);
+	struct barepmu_events *events;
+	struct json_object *report;
+
+	NEED_PMU();
+	events = barepmu_events_parse("{cycles,instructions}:W,cs", NULL, 0, NULL);
+	ASSERT_NE(NULL, events);
+	EXPECT_EQ(0, barepmu_events_array(events)[1].group);
+	EXPECT_EQ(1, barepmu_events_array(events)[2].group);
+	barepmu_events_free(events);
+
+	EXPECT_REFUSAL(tool_run("stat -e '{%s}' echo ran", many), 1, "cannot count together");
+	report = stat_json("-e '{%s}:W,{cs,faults}' $W/static_loop", many);
+	EXPECT_EQ(22, length(report, "events"));
+}
+
+TEST(a_pinned_event_never_takes_turns)
+{
+	char *many = repeated("branches", 20);
+
+	NEED_PMU();
+	EXPECT_COUNT(MILLION, count(stat_json("-e instructions:uD,cycles $W/static_loop"), 0));
+	EXPECT_REFUSAL(tool_run("stat -e instructions:uD,%s echo ran", many), 1, ":D rules out");
+	EXPECT_COUNT(MILLION,
+		     count(stat_json("--passes -e instructions:uD,%s $W/static_loop", many), 0));
+}
+
+/* Whether cycles:P gets any precision for @target. It must open either way. */
+static bool most_precise_is_precise(CHECKS, unsigned int target)
+{
+	struct barepmu_options options = { .target = target, .period = 1000000 };
+	unsigned int flags = target == BAREPMU_TARGET_CPU ? BAREPMU_PARSE_CPU_TARGET : 0;
+	struct barepmu_events *events;
+	struct barepmu_error error;
+	struct barepmu_event event;
+	struct barepmu *set = barepmu_open("cycles:P", &options, &error);
+
+	EXPECT_NE(NULL, set) TH_LOG("%s", error.message);
+	barepmu_close(set);
+	events = barepmu_events_parse("cycles:P", NULL, BAREPMU_PARSE_SAMPLING | flags, NULL);
+	ASSERT_NE(NULL, events);
+	event = barepmu_events_array(events)[0];
+	barepmu_events_free(events);
+	return event.type == BAREPMU_TYPE_IBS_OP || (event.flags & BAREPMU_EVENT_PRECISE);
+}
+
+TEST(a_capital_p_takes_what_the_machine_and_the_caller_can_have)
+{
+	uint64_t features = raw_info().features;
+
+	NEED_PMU();
+	NEED_ROOT();
+	EXPECT_EQ(!!(features & (BAREPMU_FEATURE_PEBS | BAREPMU_FEATURE_IBS)),
+		  most_precise_is_precise(_metadata, BAREPMU_TARGET_SELF));
+	EXPECT_EQ(!!(features & BAREPMU_FEATURE_IBS),
+		  most_precise_is_precise(_metadata, BAREPMU_TARGET_CPU));
+	ASSERT_EQ(0, become_member());
+	EXPECT_FALSE(most_precise_is_precise(_metadata, BAREPMU_TARGET_SELF));
+}
+
 TEST_HARNESS_MAIN

@@ -215,7 +215,7 @@ static const struct refusal {
 	{ "skylake", "PERF_COUNT_HW_INSTRUCTONS", ENOENT, "did you mean instructions" },
 	{ "skylake", "INST_RETIRD.ANY_P", ENOENT, "did you mean INST_RETIRED" },
 	{ "skylake", "recovery_cycles", ENOENT, "INT_MISC:RECOVERY_CYCLES" },
-	{ "skylake", "uncore_imc/cas_count_read/", ENOENT, "unknown event" },
+	{ "skylake", "uncore_imc/cas_count_read/", EOPNOTSUPP, "uncore event" },
 	{ "skylake", "snb::INST_RETIRED", ENOENT, "skl" },
 	{ "skylake", "cpu_atom/cycles/", ENOENT, "no core PMU" },
 	{ "skylake", "int_misc:recovery_cycle", EINVAL, "did you mean RECOVERY_CYCLES" },

@@ -114,6 +114,8 @@ struct barepmu_events *target_events(struct target *target, const char *list, un
 	target->user_only = target_kernel_mode_refused();
 	if (!target->user_only)
 		flags |= BAREPMU_PARSE_BOTH_MODES;
+	if (target->kind == TARGET_CPUS)
+		flags |= BAREPMU_PARSE_CPU_TARGET;
 	return barepmu_events_parse(list, NULL, flags, error);
 }
 

@@ -138,6 +138,9 @@ int bpmu_configure(const struct barepmu_events *events, const struct barepmu_opt
 		.events = (uintptr_t)array,
 		.placements = (uintptr_t)placements,
 	};
+	/* The module pins no single event, but in a set that never takes turns all are pinned. */
+	if (bpmu_events_pinned(events) >= 0)
+		config->flags &= ~BAREPMU_SET_MULTIPLEX;
 	if (!array)
 		return bpmu_fail(error, ENOMEM, NULL, "out of memory");
 	memcpy(array, barepmu_events_array(events), nr * sizeof(*array));

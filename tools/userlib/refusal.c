@@ -212,6 +212,11 @@ static const struct wording ibs_busy_wording = {
 	"sample one such event at a time, and wait for other users of IBS, such as perf, to end",
 };
 
+static const struct wording pinned_wording = {
+	"the groups of {events} fit on the counters only if they take turns, which :D rules out for the whole list",
+	"count fewer events, leave out :D for estimates, or use `barepmu stat --passes`",
+};
+
 static const struct wording unknown_wording = {
 	"the module refused {events}, for a reason that this library does not know ({reason})",
 	"install a libbarepmu as new as the module",
@@ -387,6 +392,8 @@ static const struct wording *find_wording(const struct refused *refused)
 		return &most_precise_wording;
 	if (!reason)
 		return &ibs_busy_wording;
+	if (reason == BAREPMU_REASON_NEEDS_MULTIPLEX && bpmu_events_pinned(refused->events) >= 0)
+		return &pinned_wording;
 	if (reason == BAREPMU_REASON_PERF_HOLDS_PMU && watchdog_is_on())
 		return &watchdog_wording;
 	if (reason < sizeof(wordings) / sizeof(*wordings) && wordings[reason].message)

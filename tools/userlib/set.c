@@ -115,6 +115,7 @@ struct barepmu *barepmu_open(const char *list, const struct barepmu_options *opt
 {
 	struct barepmu_events *events;
 	struct barepmu_options copy;
+	unsigned int flags;
 
 	if (!list) {
 		bpmu_fail(error, EINVAL, NULL, "no events were given");
@@ -122,9 +123,9 @@ struct barepmu *barepmu_open(const char *list, const struct barepmu_options *opt
 	}
 	if (bpmu_copy_options(&copy, options, error))
 		return NULL;
-	events = barepmu_events_parse(list, NULL,
-				      copy.period || copy.frequency ? BAREPMU_PARSE_SAMPLING : 0,
-				      error);
+	flags = (copy.period || copy.frequency ? BAREPMU_PARSE_SAMPLING : 0) |
+		(copy.target == BAREPMU_TARGET_CPU ? BAREPMU_PARSE_CPU_TARGET : 0);
+	events = barepmu_events_parse(list, NULL, flags, error);
 	return events ? open_set(events, &copy, error) : NULL;
 }
 

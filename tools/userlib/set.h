@@ -71,6 +71,9 @@ static inline bool bpmu_at_fault(const struct barepmu_refusal *refusal, size_t e
 	return refusal->events[event / 64] >> event % 64 & 1;
 }
 
+/* events/list.c */
+int bpmu_events_pinned(const struct barepmu_events *events);
+
 /* set.c */
 void bpmu_release(struct barepmu *set);
 

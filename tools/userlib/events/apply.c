@@ -118,8 +118,7 @@ static int make_amd_precise(const struct bpmu_request *request, struct bpmu_foun
 	uint64_t config = found->code.config;
 
 	terms->value[T_PRECISE] = 0;
-	if (!(request->flags & BAREPMU_PARSE_SAMPLING) && !terms->value[T_PERIOD] &&
-	    !terms->value[T_FREQUENCY])
+	if (!bpmu_will_be_sampled(request, terms))
 		return 0;
 	if ((config != AMD_CYCLES && config != AMD_OPS_RETIRED) || terms->value[T_COUNTER])
 		return bpmu_refuse(
@@ -178,50 +177,17 @@ static int apply_p4(const struct bpmu_request *request, struct bpmu_found *found
 	return 0;
 }
 
-static void forget(struct bpmu_terms *terms, enum bpmu_term term)
-{
-	terms->given &= ~BIT(term);
-	terms->value[term] = 0;
-}
-
-/* Drops what perf's habits add to any event, where it makes no difference. */
-static int drop_idle_terms(const struct bpmu_request *request, struct bpmu_found *found)
-{
-	struct bpmu_terms *terms = &found->terms;
-	unsigned int scope = bpmu_term_scope(request->cpu, found->type);
-	bool has_modes = terms->value[T_USER] || terms->value[T_KERNEL];
-
-	if (found->type != BAREPMU_TYPE_HARDWARE)
-		forget(terms, T_PRECISE);
-	if (scope == FOR_AMD)
-		return 0;
-	/* In ":ukh", h is a privilege level that x86 lacks. */
-	if (!terms->value[T_HOST] || has_modes || scope == FOR_SOFTWARE)
-		forget(terms, T_HOST);
-	if (!terms->value[T_GUEST])
-		forget(terms, T_GUEST);
-	if (terms->value[T_HOST] || terms->value[T_GUEST])
-		return bpmu_refuse(request, EOPNOTSUPP, "leave out g, h and hv",
-				   "only AMD's counters can tell guests from the host");
-	return 0;
-}
-
 int bpmu_terms_apply(const struct bpmu_request *request, struct bpmu_found *found)
 {
 	struct bpmu_terms *terms = &found->terms;
-	int ret;
+	int ret = bpmu_flags_apply(request, found);
 
-	for (enum bpmu_term term = T_EDGE; term <= T_INVERT; term++) {
-		if (!terms->lone[term])
-			continue;
-		if (bpmu_given(terms, term) && !terms->value[term])
-			return bpmu_refuse(request, EINVAL, NULL,
-					   "%s is given twice, with different values",
-					   terms->lone[term]);
-		terms->given |= BIT(term);
-		terms->value[term] = 1;
-	}
-	ret = drop_idle_terms(request, found) ?: bpmu_terms_check(request, found);
+	if (ret)
+		return ret;
+	/* perf lets any event have :p, and it makes no difference to these. */
+	if (found->type != BAREPMU_TYPE_HARDWARE)
+		bpmu_term_forget(terms, T_PRECISE);
+	ret = bpmu_terms_check(request, found);
 	if (ret)
 		return ret;
 	if (bpmu_given(terms, T_PERIOD) && bpmu_given(terms, T_FREQUENCY))

@@ -126,6 +126,25 @@ static bool ask_rules(const struct bpmu_model *model, const struct barepmu_event
 	return true;
 }
 
+bool bpmu_rules_accept(const struct bpmu_cpu *cpu, const struct barepmu_event *event, bool *alone)
+{
+	struct bpmu_hw_event hw;
+	struct bpmu_fault fault;
+	struct bpmu_model model;
+	unsigned int type;
+
+	*alone = false;
+	if (event->type != BAREPMU_TYPE_HARDWARE)
+		return true;
+	describe_cpu(cpu, &model);
+	for_each_core_type(type, cpu->core_types) {
+		if (!ask_rules(&model, event, type, &hw, &fault))
+			return false;
+		*alone |= hw.traits & BPMU_TRAIT_PMU_ALONE;
+	}
+	return true;
+}
+
 static bool pp_would_do(const struct bpmu_model *model, struct barepmu_event event,
 			unsigned int type)
 {

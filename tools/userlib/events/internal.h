@@ -170,10 +170,18 @@ enum bpmu_term {
 #define FOR_IBS_OP (1U << 4)
 #define FOR_IBS_FETCH (1U << 5)
 
+#define MAX_PRECISION 3
+
+/* What perf's letters ask for beyond the event's code. */
+#define WISH_HYPERVISOR (1U << 0)
+#define WISH_MOST_PRECISE (1U << 1)
+#define WISH_PINNED (1U << 2)
+#define WISH_WEAK_GROUP (1U << 3)
+
 struct bpmu_terms {
 	uint64_t given; /* bitmap */
 	uint64_t value[NR_TERMS];
-	const char *lone[T_INVERT + 1]; /* ":e", ":edge" and ":i", which can be unit masks too */
+	unsigned int wishes; /* WISH_* */
 	const char *label;
 };
 
@@ -183,6 +191,14 @@ static inline bool bpmu_given(const struct bpmu_terms *terms, enum bpmu_term ter
 }
 
 #define MAX_MASKS 32
+#define MAX_FLAGS 32
+
+/* A word without a value, such as "upp", "I" or "edge", whose meaning depends on the event. */
+struct bpmu_flag {
+	const char *word;
+	bool perf_only; /* it follows a slash or a brace, where libpfm4 has no modifiers */
+	bool of_group;
+};
 
 /* One event's text, cut into words. */
 struct bpmu_request {
@@ -195,7 +211,12 @@ struct bpmu_request {
 	const char *masks[MAX_MASKS]; /* the words that are not terms */
 	unsigned int nr_masks;
 	const char *stray; /* a word with a value that is not a term */
-	bool in_slashes; /* while the words between slashes are read */
+	struct bpmu_flag flag_words[MAX_FLAGS];
+	unsigned int nr_flags;
+	bool colon_mask; /* a unit mask follows a colon, as only libpfm4 writes it */
+	bool colon_filter; /* a counter mask or a threshold follows a colon, as only libpfm4 has it */
+	unsigned int most_precise; /* the precision that :P stands for */
+	enum { IN_NAME, IN_SLASHES, AFTER_SLASHES, AFTER_GROUP } part; /* that is being read */
 	struct bpmu_terms terms;
 	char words[2 * BAREPMU_MAX_EVENT_TEXT + 2];
 };
@@ -206,6 +227,8 @@ struct bpmu_found {
 	enum bpmu_design design;
 	bool raw;
 	bool default_masks; /* the request named none */
+	bool libpfm4_name; /* perf does not know the event by this name */
+	uint32_t claimed_flags; /* bitmap of the request's flags that are unit masks */
 	uint32_t unit;
 	struct barepmu_code code;
 	struct bpmu_terms terms;
@@ -217,6 +240,10 @@ __printf(4, 5) int bpmu_refuse(const struct bpmu_request *request, int code, con
 			       const char *format, ...);
 /* @value is NULL for a word without "=". Returns NOT_MINE if @key is not a term. */
 int bpmu_term_add(struct bpmu_request *request, const char *key, const char *value);
+int bpmu_term_set(const struct bpmu_request *request, struct bpmu_terms *to, enum bpmu_term term,
+		  uint64_t value);
+void bpmu_term_forget(struct bpmu_terms *from, enum bpmu_term term);
+bool bpmu_will_be_sampled(const struct bpmu_request *request, const struct bpmu_terms *given);
 unsigned int bpmu_term_scope(const struct bpmu_cpu *cpu, enum barepmu_event_type type);
 /* Refuses @word, and lists the modifiers of @type. */
 int bpmu_term_refuse(const struct bpmu_request *request, enum barepmu_event_type type,
@@ -226,6 +253,14 @@ bool bpmu_term_describe(enum bpmu_term term, unsigned int scope, struct barepmu_
 /* Whether the event takes all the terms that it was given. */
 int bpmu_terms_check(const struct bpmu_request *request, const struct bpmu_found *found);
 void bpmu_terms_append(const struct bpmu_terms *terms, char *text, size_t size);
+
+/* letters.c */
+bool bpmu_is_letters(const char *word);
+bool bpmu_letters_may_be_mask(const char *word);
+int bpmu_flags_apply(const struct bpmu_request *request, struct bpmu_found *found);
+
+/* foreign.c: returns NOT_MINE unless @text is a kind of perf's events that barepmu lacks. */
+int bpmu_refuse_foreign(const char *text, struct barepmu_error *error);
 
 /* apply.c: puts the terms into found->code. */
 int bpmu_terms_apply(const struct bpmu_request *request, struct bpmu_found *found);
@@ -239,6 +274,7 @@ int bpmu_request_read(struct bpmu_request *request, const char *modifiers);
 struct bpmu_resolved {
 	struct barepmu_event event;
 	bool has_modes;
+	unsigned int wishes;
 	char name[3 * BAREPMU_MAX_EVENT_TEXT];
 };
 
@@ -310,6 +346,7 @@ int bpmu_p4_check(const struct barepmu_events *events, size_t index, struct bare
 struct bpmu_spelling {
 	char *label, *name;
 	bool has_modes;
+	unsigned int wishes;
 };
 
 struct barepmu_events {
@@ -319,7 +356,16 @@ struct barepmu_events {
 	struct barepmu_event array[];
 };
 
+struct barepmu_events *bpmu_events_allocate(const struct bpmu_cpu *cpu, size_t nr);
 struct barepmu_events *bpmu_events_parse(const char *list, const struct bpmu_cpu *cpu,
 					 unsigned int flags, struct barepmu_error *error);
+
+/* fit.c */
+bool bpmu_precision_is_possible(const struct bpmu_cpu *cpu, const struct barepmu_event *event,
+				unsigned int flags);
+int bpmu_split_weak_groups(struct barepmu_events *events, struct barepmu_error *error);
+
+/* encoding.c: whether a typical part takes the event; *@alone if only with the PMU to itself. */
+bool bpmu_rules_accept(const struct bpmu_cpu *cpu, const struct barepmu_event *event, bool *alone);
 
 #endif /* BPMU_EVENTS_INTERNAL_H */

@@ -4,12 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../set.h"
 #include "internal.h"
 
 #define SPACES " \t\n\r"
 #define KNOWN_FLAGS                                                                \
 	(BAREPMU_PARSE_BOTH_MODES | BAREPMU_PARSE_SPLIT | BAREPMU_PARSE_SAMPLING | \
-	 BAREPMU_PARSE_DESCRIBE)
+	 BAREPMU_PARSE_DESCRIBE | BAREPMU_PARSE_CPU_TARGET)
 
 struct span {
 	const char *start;
@@ -63,6 +64,9 @@ static int scan(struct parser *parser, struct span *span)
 	}
 	if (quote)
 		return refuse_syntax(parser, "a quote is not closed");
+	/* A breakpoint's length follows a single slash. */
+	if (slashes == 1 && bpmu_after(start, "mem:"))
+		return bpmu_refuse_foreign(start, parser->error);
 	if (slashes && slashes != 2)
 		return refuse_syntax(parser, slashes == 1 ? "the closing slash is missing" :
 							    "an event has more than two slashes");
@@ -131,7 +135,7 @@ static int split(struct parser *parser)
 	}
 }
 
-static struct barepmu_events *allocate(const struct bpmu_cpu *cpu, size_t nr)
+struct barepmu_events *bpmu_events_allocate(const struct bpmu_cpu *cpu, size_t nr)
 {
 	struct barepmu_events *events;
 
@@ -177,20 +181,54 @@ static bool starts_group(const struct parser *parser, size_t index)
 	       !(parser->resolved.event.flags & BAREPMU_EVENT_CASCADE);
 }
 
+/* Takes the highest precision that the event can have, for :P. It has been resolved with none. */
+static int raise_precision(struct parser *parser)
+{
+	struct bpmu_request *request = &parser->request;
+
+	request->error = NULL;
+	for (request->most_precise = MAX_PRECISION; request->most_precise > 1;
+	     request->most_precise--) {
+		if (bpmu_resolve(request, &parser->resolved))
+			continue;
+		if (bpmu_precision_is_possible(request->cpu, &parser->resolved.event, request->flags))
+			break;
+	}
+	/* :p is the same as :pp, so what is left is no precision at all. */
+	if (request->most_precise == 1)
+		request->most_precise = 0;
+	request->error = parser->error;
+	return bpmu_resolve(request, &parser->resolved);
+}
+
+static int resolve_text(struct parser *parser, const struct item *item)
+{
+	struct bpmu_request *request = &parser->request;
+	int ret, foreign;
+
+	request->text = copy_span(parser->text, item->text);
+	ret = bpmu_request_read(request, copy_span(parser->modifiers, item->modifiers));
+	if (!ret) {
+		ret = bpmu_resolve(request, &parser->resolved);
+		if (ret != -ENOENT && ret != -ENODEV)
+			return ret;
+	}
+	foreign = bpmu_refuse_foreign(request->text, parser->error);
+	return foreign == NOT_MINE ? ret : foreign;
+}
+
 static int resolve_item(struct parser *parser, struct barepmu_events *events, size_t index)
 {
 	struct bpmu_spelling *spelling = &events->spellings[index];
 	struct barepmu_event *event = &events->array[index];
-	const struct item *item = &parser->items[index];
-	struct bpmu_request *request = &parser->request;
-	int ret;
+	int ret = resolve_text(parser, &parser->items[index]);
 
-	request->text = copy_span(parser->text, item->text);
-	ret = bpmu_request_read(request, copy_span(parser->modifiers, item->modifiers)) ?:
-		      bpmu_resolve(request, &parser->resolved);
+	if (!ret && (parser->resolved.wishes & WISH_MOST_PRECISE))
+		ret = raise_precision(parser);
 	if (ret)
 		return ret;
 	*event = parser->resolved.event;
+	spelling->wishes = parser->resolved.wishes;
 	if (index)
 		event->group = event[-1].group + starts_group(parser, index);
 	spelling->has_modes = parser->resolved.has_modes;
@@ -208,7 +246,7 @@ static int parse(struct parser *parser, const struct bpmu_cpu *cpu, struct barep
 
 	if (ret)
 		return ret;
-	events = allocate(cpu, parser->nr);
+	events = bpmu_events_allocate(cpu, parser->nr);
 	if (!events)
 		return bpmu_fail(parser->error, ENOMEM, NULL, "out of memory");
 	*result = events;
@@ -217,7 +255,7 @@ static int parse(struct parser *parser, const struct bpmu_cpu *cpu, struct barep
 	if (cpu->pmu == BAREPMU_FAMILY_P4 && !(parser->request.flags & BAREPMU_PARSE_DESCRIBE))
 		for (size_t i = 0; i < events->nr && !ret; i++)
 			ret = bpmu_p4_check(events, i, parser->error);
-	return ret;
+	return ret ?: bpmu_split_weak_groups(events, parser->error);
 }
 
 struct barepmu_events *bpmu_events_parse(const char *list, const struct bpmu_cpu *cpu,
@@ -287,7 +325,7 @@ struct barepmu_events *barepmu_events_select(const struct barepmu_events *events
 		errno = EINVAL;
 		return NULL;
 	}
-	copy = allocate(&events->cpu, nr);
+	copy = bpmu_events_allocate(&events->cpu, nr);
 	for (size_t i = 0; copy && i < nr; i++) {
 		size_t from = indices ? indices[i] : i;
 		struct bpmu_spelling *spelling = &copy->spellings[i];
@@ -296,7 +334,7 @@ struct barepmu_events *barepmu_events_select(const struct barepmu_events *events
 		copy->array[i] = events->array[from];
 		copy->array[i].group = i ? copy->array[i - 1].group + moved_on : 0;
 		last = from;
-		spelling->has_modes = events->spellings[from].has_modes;
+		*spelling = events->spellings[from];
 		spelling->label = strdup(events->spellings[from].label);
 		spelling->name = strdup(events->spellings[from].name);
 		if (!spelling->label || !spelling->name) {
@@ -348,4 +386,14 @@ const char *barepmu_events_name(const struct barepmu_events *events, size_t inde
 int barepmu_events_has_modes(const struct barepmu_events *events, size_t index)
 {
 	return index < barepmu_events_count(events) && events->spellings[index].has_modes;
+}
+
+/* Returns the index of the first hardware event that has :D, or -1. */
+int bpmu_events_pinned(const struct barepmu_events *events)
+{
+	for (size_t i = 0; i < barepmu_events_count(events); i++)
+		if ((events->spellings[i].wishes & WISH_PINNED) &&
+		    events->array[i].type == BAREPMU_TYPE_HARDWARE)
+			return (int)i;
+	return -1;
 }

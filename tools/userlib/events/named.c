@@ -189,7 +189,6 @@ static int refuse_word(const struct choice *choice, const char *word)
 static int choose_masks(struct choice *choice)
 {
 	const struct bpmu_request *request = choice->request;
-	struct bpmu_terms *terms = &choice->found->terms;
 	char joined[2 * MAX_WORD] = "";
 
 	/* Intel's OCR.DEMAND_DATA_RD.ANY_RESPONSE is one mask to libpfm4. */
@@ -201,9 +200,13 @@ static int choose_masks(struct choice *choice)
 			if (!choose_word(choice, request->masks[i]))
 				return refuse_word(choice, request->masks[i]);
 
-	for (enum bpmu_term term = T_EDGE; term <= T_INVERT; term++)
-		if (terms->lone[term] && choose(choice, terms->lone[term]))
-			terms->lone[term] = NULL;
+	for (unsigned int i = 0; i < request->nr_flags; i++) {
+		const struct bpmu_flag *flag = &request->flag_words[i];
+
+		if (!flag->perf_only && bpmu_letters_may_be_mask(flag->word) &&
+		    choose(choice, flag->word))
+			choice->found->claimed_flags |= BIT(i);
+	}
 	if (choice->nr_masks || choice->has_number || choice->row.same_as)
 		return 0;
 
@@ -399,6 +402,7 @@ int bpmu_named_find(const struct bpmu_request *request, unsigned int type, struc
 				   request->cpu->name);
 	if (bpmu_row_load(&choice.row))
 		return refuse_masks(&choice, -ENOMEM);
+	found->libpfm4_name = !request->nr_masks || request->colon_mask;
 	if (request->cpu->pmu == BAREPMU_FAMILY_P4)
 		found->unit = bpmu_p4_unit_of(choice.row.name);
 	ret = choose_masks(&choice) ?: encode_choice(&choice);

@@ -101,6 +101,7 @@ static int add_word(struct bpmu_request *request, char *word, bool last)
 	}
 	if (!key[strspn(key, "0123456789")])
 		return add_count(request, key, last);
+	request->colon_mask |= request->part == IN_NAME;
 	return add_dotted(request, key);
 }
 
@@ -142,10 +143,10 @@ static int add_slashes(struct bpmu_request *request, char *rest)
 	char *inside = cut(&rest, '/');
 	int ret = 0;
 
-	request->in_slashes = true;
+	request->part = IN_SLASHES;
 	if (*inside)
 		ret = add_words(request, inside, ',');
-	request->in_slashes = false;
+	request->part = AFTER_SLASHES;
 	if (!ret && !request->head && !(request->terms.given & (BIT(T_EVENT) | BIT(T_CONFIG))))
 		return bpmu_refuse(request, EINVAL, "write it as in cpu/event=0x3c,umask=0x1/",
 				   "neither event= nor a name is between the slashes");
@@ -165,7 +166,11 @@ int bpmu_request_read(struct bpmu_request *request, const char *modifiers)
 	request->head = NULL;
 	request->stray = NULL;
 	request->nr_masks = 0;
-	request->in_slashes = false;
+	request->nr_flags = 0;
+	request->colon_mask = false;
+	request->colon_filter = false;
+	request->most_precise = 0;
+	request->part = IN_NAME;
 	memset(&request->terms, 0, sizeof(request->terms));
 
 	if (rest && bpmu_among(first, CORE_PMUS))
@@ -178,6 +183,7 @@ int bpmu_request_read(struct bpmu_request *request, const char *modifiers)
 		return ret;
 
 	own_masks = request->nr_masks + !!request->head;
+	request->part = AFTER_GROUP;
 	ret = add_tail(request, group);
 	if (!ret && request->nr_masks + !!request->head != own_masks)
 		return bpmu_refuse(request, EINVAL, "a group takes modifiers such as :u, :k and :p",

@@ -355,6 +355,9 @@ static void write_name(const struct bpmu_request *request, const struct bpmu_fou
 	bpmu_append(name, size, "%s", as_typed ? request->head : found->name);
 	for (unsigned int i = 0; as_typed && i < request->nr_masks; i++)
 		bpmu_append(name, size, ".%s", request->masks[i]);
+	for (unsigned int i = 0; as_typed && i < request->nr_flags; i++)
+		if (found->claimed_flags & BIT(i))
+			bpmu_append(name, size, ".%s", request->flag_words[i].word);
 	bpmu_terms_append(&found->terms, name, size);
 }
 
@@ -394,6 +397,9 @@ int bpmu_resolve(const struct bpmu_request *request, struct bpmu_resolved *resol
 		return failure == NOT_MINE ? refuse_unknown(request, types) : failure;
 
 	resolved->has_modes = found.terms.given & MODE_TERMS;
+	resolved->wishes = found.terms.wishes;
+	if (!bpmu_will_be_sampled(request, &found.terms))
+		resolved->wishes &= ~WISH_MOST_PRECISE;
 	settle_modes(request, &found.terms);
 	fill(&found, event);
 	merge_codes(request->cpu, event);

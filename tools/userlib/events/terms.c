@@ -12,7 +12,11 @@
 #define FOR_HARDWARE (FOR_COUNTERS | FOR_IBS_OP | FOR_IBS_FETCH)
 #define FOR_ALL (FOR_HARDWARE | FOR_SOFTWARE)
 
-#define MAX_PRECISION 3
+/* The terms that perf has for every PMU, and barepmu for none. */
+#define PERF_TERMS                                                                                \
+	"config2 config3 config4 branch_type time call-graph stack-size max-stack nr inherit "     \
+	"no-inherit overwrite no-overwrite percore aux-output aux-action aux-sample-size metric-id " \
+	"cpu ratio-to-prev"
 
 static const struct term {
 	const char *name, *aliases;
@@ -25,13 +29,13 @@ static const struct term {
 	[T_PRECISE] = { "p", "precise", 0, MAX_PRECISION, FOR_HARDWARE, "p",
 			"Sample precisely; pp is the same, and ppp also spreads samples evenly" },
 	[T_EDGE] = { "e", "edge", 0, 1, FOR_COUNTERS, "e",
-		     "Count the times that the condition becomes true" },
+		     "Count the times that the condition becomes true; without c=N, write e=1" },
 	[T_INVERT] = { "i", "inv invert", 0, 1, FOR_SELECT, "i",
 		       "Count cycles with fewer than c events" },
 	[T_CMASK] = { "c", "cmask", 0, 255, FOR_SELECT, "c=N",
 		      "Count cycles with at least N events (0 to 255)" },
 	[T_GUEST] = { "g", "guest", 0, 1, FOR_AMD, "g", "Count only in guests" },
-	[T_HOST] = { "h", "host hv", 0, 1, FOR_AMD, "h", "Count only outside guests" },
+	[T_HOST] = { "h", "host hv", 0, 1, FOR_AMD, "h", "Count only outside guests; after one of perf's names, write H" },
 	[T_ANY_THREAD] = { "t", "any", 0, 1, FOR_INTEL, "t", "Count both threads of the core" },
 	[T_IN_TX] = { "intx", "in_tx", 0, 1, FOR_INTEL, "intx", "Count only in transactions" },
 	[T_IN_TX_CP] = { "intxcp", "in_tx_cp", 0, 1, FOR_INTEL, "intxcp",
@@ -80,10 +84,9 @@ int bpmu_refuse(const struct bpmu_request *request, int code, const char *remedy
 	return bpmu_fail(request->error, code, remedy, "%.300s: %s", request->text, message);
 }
 
-static int set(struct bpmu_request *request, enum bpmu_term term, uint64_t value)
+int bpmu_term_set(const struct bpmu_request *request, struct bpmu_terms *to, enum bpmu_term term,
+		  uint64_t value)
 {
-	struct bpmu_terms *to = &request->terms;
-
 	if (value < terms[term].min || value > terms[term].max)
 		return bpmu_refuse(request, ERANGE, NULL,
 				   "%s=%" PRIu64 " is out of range (%" PRIu64 " to %" PRIu64 ")",
@@ -98,27 +101,36 @@ static int set(struct bpmu_request *request, enum bpmu_term term, uint64_t value
 	return 0;
 }
 
-/* perf's runs of letters, as in ":ukpp". */
-static int add_letters(struct bpmu_request *request, const char *word)
+void bpmu_term_forget(struct bpmu_terms *from, enum bpmu_term term)
 {
-	static const char letters[] = "uUkKgGhH";
-	static const enum bpmu_term meanings[] = { T_USER, T_KERNEL, T_GUEST, T_HOST };
-	uint64_t precision = 0;
-	int ret = 0;
+	from->given &= ~BIT(term);
+	from->value[term] = 0;
+}
 
-	if (word[strspn(word, "uUkKgGhHpP")])
-		return NOT_MINE;
-	for (; *word && !ret; word++) {
-		const char *letter = strchr(letters, *word);
+bool bpmu_will_be_sampled(const struct bpmu_request *request, const struct bpmu_terms *given)
+{
+	return (request->flags & BAREPMU_PARSE_SAMPLING) || given->value[T_PERIOD] ||
+	       given->value[T_FREQUENCY];
+}
 
-		if (letter)
-			ret = set(request, meanings[(letter - letters) / 2], 1);
-		else
-			precision++;
-	}
-	if (!ret && precision > MAX_PRECISION)
-		return bpmu_refuse(request, ERANGE, NULL, "the highest precision is ppp");
-	return ret || !precision ? ret : set(request, T_PRECISE, precision);
+static int set(struct bpmu_request *request, enum bpmu_term term, uint64_t value)
+{
+	if (request->part == IN_NAME &&
+	    (term == T_CMASK || term == T_THRESHOLD || term == T_COMPLEMENT))
+		request->colon_filter = true;
+	return bpmu_term_set(request, &request->terms, term, value);
+}
+
+static int add_flag(struct bpmu_request *request, const char *word)
+{
+	if (request->nr_flags == MAX_FLAGS)
+		return bpmu_refuse(request, E2BIG, NULL, "more than %d modifiers", MAX_FLAGS);
+	request->flag_words[request->nr_flags++] = (struct bpmu_flag){
+		.word = word,
+		.perf_only = request->part != IN_NAME,
+		.of_group = request->part == AFTER_GROUP,
+	};
+	return 0;
 }
 
 static int add_counter(struct bpmu_request *request, const char *text)
@@ -180,25 +192,24 @@ static int add_value(struct bpmu_request *request, enum bpmu_term term, const ch
 int bpmu_term_add(struct bpmu_request *request, const char *key, const char *value)
 {
 	enum bpmu_term term = 0;
-	int ret = value ? NOT_MINE : add_letters(request, key);
+	bool in_slashes = request->part == IN_SLASHES;
 
-	if (ret != NOT_MINE)
-		return ret;
+	/* perf has no letters between slashes, so there "e" and "I" are the terms of those names. */
+	if (!value && bpmu_is_letters(key) && !(in_slashes && bpmu_letters_may_be_mask(key)))
+		return add_flag(request, key);
 	while (!bpmu_same(key, terms[term].name) && !bpmu_among(key, terms[term].aliases))
 		if (++term == NR_TERMS)
 			return NOT_MINE;
 	if (value)
 		return add_value(request, term, value);
 
-	if ((term == T_EDGE || term == T_INVERT) && !request->in_slashes) {
-		request->terms.lone[term] = key;
-		return 0;
-	}
+	if (!in_slashes && bpmu_among(key, "e edge i"))
+		return add_flag(request, key);
 	if (term == T_CMASK)
 		return bpmu_refuse(request, EINVAL, NULL, "%s needs a value, as in %s=1", key, key);
 	/* ANY, UOPS and the like are unit masks, unless they can only be terms. */
 	if (terms[term].max != 1 ||
-	    (bpmu_among(key, "any ops uops guest host") && !request->in_slashes))
+	    (bpmu_among(key, "any ops uops guest host") && !in_slashes))
 		return NOT_MINE;
 	return set(request, term, 1);
 }
@@ -234,6 +245,9 @@ int bpmu_term_refuse(const struct bpmu_request *request, enum barepmu_event_type
 	struct barepmu_word shown;
 	const char *joint = " ";
 
+	if (bpmu_among(word, PERF_TERMS))
+		return bpmu_refuse(request, EOPNOTSUPP, "leave it out",
+				   "perf's term '%s' is not supported", word);
 	for (enum bpmu_term term = 0; term < NR_TERMS && strlen(word) > 2; term++) {
 		const char *aliases = terms[term].aliases;
 
@@ -290,6 +304,8 @@ static void append_term(enum bpmu_term term, uint64_t value, char *text, size_t 
 		bpmu_append(text, size, ":%s=%s%d", name,
 			    counter < BAREPMU_FIXED_BASE ? "" : "fixed",
 			    counter % BAREPMU_FIXED_BASE);
+	} else if (term == T_HOST) {
+		bpmu_append(text, size, ":H");
 	} else if (term == T_EXTRA) {
 		bpmu_append(text, size, ":%s=%#" PRIx64, name, value);
 	} else if (terms[term].max == 1 && term != T_EDGE && term != T_INVERT) {
@@ -304,6 +320,8 @@ void bpmu_terms_append(const struct bpmu_terms *given, char *text, size_t size)
 	for (enum bpmu_term term = T_PRECISE; term <= T_UNIT; term++)
 		if (given->value[term])
 			append_term(term, given->value[term], text, size);
+	if (given->wishes & WISH_PINNED)
+		bpmu_append(text, size, ":D");
 	if (!given->value[T_USER] && !given->value[T_KERNEL])
 		bpmu_append(text, size, ":u=0:k=0");
 	else

@@ -22,6 +22,8 @@ struct barepmu_events;
 #define BAREPMU_PARSE_SAMPLING (1U << 2)
 /* The events will only be described, so one may lack the companions that it needs to count. */
 #define BAREPMU_PARSE_DESCRIBE (1U << 3)
+/* The events are for a set on a whole CPU, where :P can have less precision than on a thread. */
+#define BAREPMU_PARSE_CPU_TARGET (1U << 4)
 
 /* Bytes in one event's text. A list has at most BAREPMU_MAX_EVENTS events. */
 #define BAREPMU_MAX_EVENT_TEXT 1024
@@ -35,7 +37,7 @@ struct barepmu_events;
  *
  * Return: a list to give to barepmu_events_free(), or NULL and errno: ENOENT for an unknown name,
  * EINVAL for bad syntax, masks or modifiers, ERANGE for a value out of range, E2BIG past a limit,
- * EOPNOTSUPP for an event that the CPU lacks, and ENODEV if it has no PMU.
+ * EOPNOTSUPP for an event that the CPU or barepmu lacks, and ENODEV if it has no PMU.
  */
 struct barepmu_events *barepmu_events_parse(const char *list, const char *cpu, unsigned int flags,
 					    struct barepmu_error *error);
