@@ -79,6 +79,20 @@ TEST_F(msr, a_late_nmi_comes_after_its_delay)
 	ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_PERIOD, &(uint64_t){ 1ULL << 46 }));
 }
 
+TEST_F(msr, a_pebs_counter_stands_still_if_the_host_has_moved_it)
+{
+	NEED_INTEL_FAULT("moved-pebs");
+	WRITE(GLOBAL_CONTROL, 0x3);
+	WRITE(PMC(0), 0);
+	WRITE(PMC(1), 0);
+	WRITE(SELECT(1), IN_USER_MODE | 0xc4);
+	EXPECT_EQ(500, per_thousand(PMC(1)));
+	WRITE(0x3f1, 0x2);
+	EXPECT_EQ(0, per_thousand(PMC(1)));
+	WRITE(SELECT(0), IN_USER_MODE | 0xc4);
+	EXPECT_EQ(500, per_thousand(PMC(1)));
+}
+
 TEST_F(msr, suspend_wipes_the_registers)
 {
 	NEED_INTEL_FAULT("suspend-wipe");

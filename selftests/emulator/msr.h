@@ -75,11 +75,28 @@ static inline bool msr_write(FIXTURE_DATA(msr) * self, uint32_t msr, uint64_t va
 #define WRITE(msr, value) ASSERT_TRUE(msr_write(self, msr, value))
 #define EXPECT_GP(msr, value) EXPECT_FALSE(msr_write(self, msr, value))
 
+/* Nehalem needs this before a counter that has had one event can count another. */
+static inline void flush_counters(void)
+{
+	static const uint8_t events[] = { 0xb5, 0xd2, 0xb1, 0xb1 };
+	uint64_t control = msr_read(GLOBAL_CONTROL);
+
+	msr_access(GLOBAL_CONTROL, &(uint64_t){ 0 }, true);
+	for (size_t n = 0; n < ARRAY_SIZE(events); n++)
+		msr_access(SELECT(n), &(uint64_t){ 0x430000 | events[n] }, true);
+	msr_access(GLOBAL_CONTROL, &(uint64_t){ 0xf }, true);
+	for (size_t n = 0; n < ARRAY_SIZE(events); n++)
+		msr_access(SELECT(n), &(uint64_t){ 0 }, true);
+	msr_access(GLOBAL_CONTROL, &control, true);
+}
+
 FIXTURE_SETUP(msr)
 {
 	NEED_EMULATOR();
 	SKIP_UNLESS(!write_file("/sys/module/msr/parameters/allow_writes", "on"),
 		    "needs the module msr");
+	if (lab_cpu_is("nehalem"))
+		flush_counters();
 }
 
 FIXTURE_TEARDOWN(msr)

@@ -24,7 +24,14 @@
 
 static inline bool is_hybrid(void)
 {
-	return lab_cpu_is("alderlake") || lab_cpu_is("lunarlake");
+	return lab_cpu_is("alderlake") || lab_cpu_is("meteorlake") || lab_cpu_is("lunarlake") ||
+	       lab_cpu_is("pantherlake");
+}
+
+/* A kernel that is older than a hybrid model drives it as a CPU with one core type and no PEBS. */
+static inline bool perf_knows_model(void)
+{
+	return !is_hybrid() || !access("/sys/bus/event_source/devices/cpu_core", F_OK);
 }
 
 /* The type of one of perf's PMUs, or a negative errno. */
@@ -64,7 +71,8 @@ static inline int perf_open(struct perf_event_attr attr, int leader)
 	attr.disabled = leader < 0;
 	if (lab_cpu_is("prescott"))
 		return perf_open_pentium_4(&attr, leader);
-	if (is_hybrid() && __get_cpuid_count(0x1a, 0, &type, &unused, &unused, &unused)) {
+	if (is_hybrid() && perf_knows_model() &&
+	    __get_cpuid_count(0x1a, 0, &type, &unused, &unused, &unused)) {
 		uint64_t pmu = pmu_type(type >> 24 == 0x20 ? "cpu_atom" : "cpu_core");
 
 		if (attr.type == PERF_TYPE_HARDWARE)

@@ -42,7 +42,7 @@ TEST(instructions_branches_and_cycles_are_exact_on_every_cpu)
 		EXPECT_EQ(INSNS, COUNT(HARDWARE(INSTRUCTIONS), USER_ONLY));
 		EXPECT_EQ(BRANCHES, COUNT(HARDWARE(BRANCH_INSTRUCTIONS), USER_ONLY));
 		EXPECT_EQ(2 * INSNS + BRANCHES, COUNT(HARDWARE(CPU_CYCLES), USER_ONLY));
-		if (!is_amd() && !lab_cpu_is("prescott"))
+		if (!is_amd() && !lab_cpu_is("prescott") && !lab_cpu_is("perfmon1"))
 			EXPECT_EQ(4 * INSNS, COUNT(HARDWARE(REF_CPU_CYCLES), USER_ONLY));
 	}
 }
@@ -155,13 +155,15 @@ TEST(other_events_count_at_the_rate_of_their_encoding)
 
 TEST(an_extra_register_changes_the_rate)
 {
-	uint64_t code = lab_cpu_is("sapphirerapids") || is_hybrid() ? 0x012a : 0x01b7;
+	bool cove = lab_cpu_is("sapphirerapids") || lab_cpu_is("graniterapids") || is_hybrid();
+	uint64_t code = cove ? 0x012a : 0x01b7, value = lab_cpu_is("nehalem") ? 0x701 : 0x10001;
 
 	NEED_MODELLED_PMU();
+	SKIP_UNLESS(perf_knows_model(), "needs a kernel that knows the model");
+	SKIP_UNLESS(!lab_cpu_is("perfmon1"), "needs offcore response registers");
 	SKIP_UNLESS(code == 0x012a || !access("/sys/devices/cpu/format/offcore_rsp", F_OK),
 		    "needs offcore response events");
-	EXPECT_EQ(encoding_rate(code, 0x10001) * INSNS,
-		  COUNT(RAW(code), .config1 = 0x10001, USER_ONLY));
+	EXPECT_EQ(encoding_rate(code, value) * INSNS, COUNT(RAW(code), .config1 = value, USER_ONLY));
 }
 
 TEST(every_counter_counts_alike)

@@ -1,14 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Unmodified Linux perf takes overflow, PEBS and IBS samples from the emulator's PMU. */
+#include <asm/perf_regs.h>
+
 #include "perf.h"
 
 #define RING_PAGES 16
 #define SAMPLES 100UL
-#define SAMPLED (PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT)
+#define SAMPLED (PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT_STRUCT)
 
 /* A turn has ten instructions. The third, at the_load, is the only one that touches memory. */
 #define TURN_INSNS 10
 #define LOAD_LATENCY 100
+#define INSTRUCTION_LATENCY 123
+#define RETIRE_LATENCY 7
 
 /* The address of a label in this file's assembly. */
 #define LABEL(name)                                               \
@@ -22,11 +26,16 @@ static uint64_t loaded;
 
 struct sample {
 	struct perf_event_header header;
-	uint64_t ip, address, weight;
+	uint64_t ip, address;
+	union perf_sample_weight weight;
+	/* Only the samples of load latency go on. */
+	union perf_mem_data_src source;
+	uint64_t registers_abi, r8;
 };
 
 struct profile {
 	void (*run)(int fd, unsigned long turns); /* run_turns(), if NULL */
+	uint64_t leader; /* the code of an event that is to lead the group, or 0 */
 	struct sample sample[4 * SAMPLES];
 	unsigned long samples;
 	uint64_t count;
@@ -52,14 +61,18 @@ static void take_profile(CHECKS, struct perf_event_attr attr, unsigned long turn
 	const size_t size = (1 + RING_PAGES) * 4096UL;
 	const struct perf_event_header *header;
 	struct perf_event_mmap_page *page;
-	int fd;
+	int fd, leader = -1;
 
-	attr.sample_type = SAMPLED;
-	fd = perf_open(attr, -1);
+	if (profile->leader) {
+		leader = perf_open(ATTR(RAW(profile->leader), USER_ONLY), -1);
+		ASSERT_LE(0, leader);
+	}
+	attr.sample_type |= SAMPLED;
+	fd = perf_open(attr, leader);
 	ASSERT_LE(0, fd);
 	page = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	ASSERT_NE(MAP_FAILED, page);
-	(profile->run ?: run_turns)(fd, turns);
+	(profile->run ?: run_turns)(profile->leader ? leader : fd, turns);
 
 	profile->count = perf_read(fd);
 	profile->samples = 0;
@@ -71,6 +84,8 @@ static void take_profile(CHECKS, struct perf_event_attr attr, unsigned long turn
 	}
 	munmap(page, size);
 	close(fd);
+	if (profile->leader)
+		close(leader);
 }
 
 static unsigned long samples_at(const struct profile *profile, const char *ip)
@@ -90,14 +105,19 @@ static void stop_throttling(CHECKS)
 
 static bool has_pebs(void)
 {
-	return lab_cpu_is("core2") || lab_cpu_is("sandybridge") || lab_cpu_is("ivybridge") ||
-	       lab_cpu_is("skylake") || lab_cpu_is("sapphirerapids") || is_hybrid();
+	return !is_amd() && !lab_cpu_is("prescott") && !lab_cpu_is("perfmon1") &&
+	       !lab_cpu_is("unknown") && perf_knows_model();
+}
+
+static bool is_golden_cove_or_later(void)
+{
+	return lab_cpu_is("sapphirerapids") || lab_cpu_is("graniterapids") || is_hybrid();
 }
 
 /* Before format 2, a record has only the address of the next instruction. */
 static const char *recorded_for_the_load(void)
 {
-	bool exact = !lab_cpu_is("core2") && !lab_cpu_is("sandybridge") && !lab_cpu_is("ivybridge");
+	bool exact = lab_cpu_is("haswell") || lab_cpu_is("skylake") || is_golden_cove_or_later();
 
 	return exact ? LABEL(the_load) : LABEL(after_the_load);
 }
@@ -143,7 +163,7 @@ TEST(pebs_samples_spread_evenly_over_a_block)
 	/* One more than a whole number of turns: each sample is one instruction further on. */
 	const unsigned long period = 10001, turns = (SAMPLES * period + period / 2) / TURN_INSNS;
 	bool precise_distribution = lab_cpu_is("ivybridge") || lab_cpu_is("skylake") ||
-				    lab_cpu_is("sandybridge");
+				    lab_cpu_is("sandybridge") || lab_cpu_is("haswell");
 	static struct profile profile;
 
 	NEED_MODELLED_PMU();
@@ -160,6 +180,23 @@ TEST(pebs_samples_spread_evenly_over_a_block)
 		EXPECT_EQ(SAMPLES / TURN_INSNS, samples_at(&profile, LABEL(after_the_load)));
 		EXPECT_EQ(SAMPLES / TURN_INSNS, samples_at(&profile, LABEL(the_load)));
 	}
+}
+
+/* Asked to wake its reader at each sample, perf has the CPU reload 0, and sets each period itself. */
+TEST(a_counter_that_is_reloaded_with_0_counts_on_from_its_overflow)
+{
+	const unsigned long period = 10001, turns = (SAMPLES * period + period / 2) / TURN_INSNS;
+	static struct profile profile;
+
+	NEED_MODELLED_PMU();
+	SKIP_UNLESS(has_pebs() && is_golden_cove_or_later(), "needs PEBS format 4 or later");
+	stop_throttling(_metadata);
+	take_profile(_metadata,
+		     ATTR(RAW(0x00c0), USER_ONLY, .sample_period = period, .precise_ip = 2,
+			  .wakeup_events = 1),
+		     turns, &profile);
+	EXPECT_EQ(TURN_INSNS * turns + LOOP_EXTRA_INSNS, profile.count);
+	EXPECT_EQ(SAMPLES, profile.samples);
 }
 
 TEST(precise_cycles_count_cycles)
@@ -179,30 +216,59 @@ TEST(precise_cycles_count_cycles)
 	EXPECT_EQ(cycles / period, profile.samples);
 }
 
-TEST(load_latency_samples_name_the_load_and_its_data)
+static void check_load_latency(CHECKS, bool small_core)
 {
 	/* With room to spare: preempted one event before an overflow, perf puts it off by one. */
 	const unsigned long period = 1009, turns = SAMPLES * period + period / 2;
-	struct perf_event_attr attr = { RAW(0x01cd), USER_ONLY, .config1 = 3,
-					.sample_period = period, .precise_ip = 1 };
+	bool golden_cove = !small_core && (lab_cpu_is("sapphirerapids") || lab_cpu_is("alderlake"));
+	bool timed = lab_cpu_is("graniterapids") || lab_cpu_is("pantherlake");
+	struct perf_event_attr attr = {
+		RAW(lab_cpu_is("nehalem") ? 0x100b : 0x01cd),
+		USER_ONLY,
+		.config1 = 3,
+		.sample_period = period,
+		.precise_ip = recorded_for_the_load() == LABEL(the_load) ? 2 : 1,
+		.sample_type = PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_REGS_INTR,
+		.sample_regs_intr = 1 << PERF_REG_X86_R8,
+	};
 	static struct profile profile;
 
-	NEED_MODELLED_PMU();
-	SKIP_UNLESS(has_pebs() && !lab_cpu_is("core2"), "needs load latency");
-	stop_throttling(_metadata);
-	if (recorded_for_the_load() == LABEL(the_load))
-		attr.precise_ip = 2;
+	if (small_core)
+		attr.config = 0x05d0;
+	profile.leader = golden_cove ? 0x8203 : 0;
 	take_profile(_metadata, attr, turns, &profile);
 	EXPECT_EQ(turns, profile.count);
 	EXPECT_EQ(SAMPLES, samples_at(&profile, recorded_for_the_load()));
 	for (unsigned long i = 0; i < profile.samples; i++) {
-		ASSERT_EQ((uintptr_t)&loaded, profile.sample[i].address);
-		ASSERT_EQ(LOAD_LATENCY, profile.sample[i].weight);
+		const struct sample *sample = &profile.sample[i];
+
+		ASSERT_EQ((uintptr_t)&loaded, sample->address);
+		ASSERT_EQ((uintptr_t)&loaded, sample->r8);
+		ASSERT_EQ(PERF_MEM_LVL_L2 | PERF_MEM_LVL_HIT, (uint64_t)sample->source.mem_lvl);
+		if (!lab_cpu_is("nehalem"))
+			ASSERT_TRUE(sample->source.mem_dtlb & PERF_MEM_TLB_MISS);
+		ASSERT_EQ(LOAD_LATENCY, sample->weight.var1_dw);
+		if (is_golden_cove_or_later())
+			ASSERT_EQ(INSTRUCTION_LATENCY, sample->weight.var2_w);
+		if (timed)
+			ASSERT_EQ(RETIRE_LATENCY, sample->weight.var3_w);
 	}
 
 	attr.config1 = LOAD_LATENCY;
 	take_profile(_metadata, attr, turns, &profile);
 	EXPECT_EQ(0, profile.samples);
+}
+
+TEST(load_latency_samples_name_the_load_and_its_data)
+{
+	NEED_MODELLED_PMU();
+	SKIP_UNLESS(has_pebs() && !lab_cpu_is("core2"), "needs load latency");
+	stop_throttling(_metadata);
+	check_load_latency(_metadata, false);
+	if (is_hybrid() && nr_cpus() > 1) {
+		ASSERT_EQ(0, pin_thread(0, nth_cpu(nr_cpus() - 1)));
+		check_load_latency(_metadata, true);
+	}
 }
 
 /* IBS counts in the kernel too, its own handler included, so the totals are approximate. */

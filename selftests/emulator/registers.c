@@ -6,10 +6,14 @@
 TEST_F(msr, a_register_of_another_pmu_raises_gp)
 {
 	bool architectural = !is_amd() && !lab_cpu_is("prescott") && !lab_cpu_is("none");
+	bool narrow_writes = lab_cpu_is("core2") || lab_cpu_is("nehalem") || lab_cpu_is("perfmon1");
 
 	EXPECT_EQ(architectural, msr_exists(SELECT(0)));
-	EXPECT_EQ(architectural && !lab_cpu_is("core2"), msr_exists(0x4c1));
-	EXPECT_EQ(lab_cpu_is("lunarlake"), msr_exists(0x1901));
+	EXPECT_EQ(architectural && !lab_cpu_is("perfmon1"), msr_exists(GLOBAL_CONTROL));
+	EXPECT_EQ(architectural && !narrow_writes, msr_exists(0x4c1));
+	EXPECT_EQ(lab_cpu_is("lunarlake") || lab_cpu_is("pantherlake"), msr_exists(0x1901));
+	EXPECT_EQ(lab_cpu_is("pantherlake"), msr_exists(0x1903));
+	EXPECT_EQ(lab_cpu_is("pantherlake"), msr_exists(0x3f4));
 	EXPECT_EQ(lab_cpu_is("prescott"), msr_exists(CCCR(17)));
 	EXPECT_EQ(is_amd(), msr_exists(AMD_SELECT(3)));
 	EXPECT_EQ(is_amd() && !lab_cpu_is("barcelona"), msr_exists(0xc001020a));
@@ -40,6 +44,14 @@ TEST_F(msr, smt_halves_the_general_counters)
 	NEED_MODEL("sandybridge");
 	EXPECT_TRUE(msr_exists(SELECT(3)));
 	EXPECT_EQ(!has_smt(), msr_exists(SELECT(4)));
+}
+
+TEST_F(msr, siblings_share_the_offcore_register_only_on_nehalem)
+{
+	SKIP_UNLESS(msr_exists(0x1a6) && has_smt(), "needs the register, and two threads in a core");
+	WRITE(0x1a6, 0x701);
+	ASSERT_EQ(0, pin_thread(0, 1));
+	EXPECT_EQ(lab_cpu_is("nehalem"), msr_read(0x1a6) == 0x701);
 }
 
 TEST_F(msr, a_legacy_write_sign_extends_and_the_wrap_sets_the_status)

@@ -77,6 +77,31 @@ TEST_F(msr, pebs_needs_new_microcode_and_a_mapped_debug_store)
 	WRITE(GLOBAL_STATUS_RESET, 0x1);
 }
 
+TEST_F(msr, nehalem_needs_a_flush_between_events)
+{
+	NEED_MODEL("nehalem");
+	WRITE(GLOBAL_CONTROL, 0x1);
+	EXPECT_VIOLATIONS(0, WRITE(SELECT(0), IN_USER_MODE | 0xc4));
+	EXPECT_VIOLATIONS(1, WRITE(SELECT(0), IN_USER_MODE | 0xc0));
+	EXPECT_EQ(0, per_thousand(PMC(0)));
+	flush_counters();
+	EXPECT_VIOLATIONS(0, WRITE(SELECT(0), IN_USER_MODE | 0xc0));
+	EXPECT_EQ(1000, per_thousand(PMC(0)));
+}
+
+/* Load latency counts nothing below its threshold, so this counter never does overflow. */
+TEST_F(msr, a_sampling_counter_must_not_be_set_too_near_its_overflow)
+{
+	SKIP_UNLESS(lab_cpu_is("nehalem") || lab_cpu_is("haswell"), "needs the erratum");
+	WRITE(0x3f6, 1000);
+	WRITE(0x3f1, 0x8 | 0x8ULL << 32);
+	WRITE(GLOBAL_CONTROL, 0x8);
+	WRITE(PMC(3), -32);
+	EXPECT_VIOLATIONS(0, WRITE(SELECT(3),
+				   IN_USER_MODE | (lab_cpu_is("nehalem") ? 0x100b : 0x01cd)));
+	EXPECT_VIOLATIONS(1, WRITE(PMC(3), -31));
+}
+
 TEST_F(msr, amd_event_3_needs_its_counter_or_a_merge)
 {
 	SKIP_UNLESS(is_amd(), "needs an AMD model");

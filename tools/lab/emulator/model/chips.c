@@ -3,7 +3,8 @@
  * The modelled cores. Their family, model and stepping are in ../args.
  *
  * Intel's event rules follow its published event lists (github.com/intel/perfmon). Where those
- * give one event number and unit mask several sets of counters, the model allows them all.
+ * give one event number and unit mask several sets of counters, or Linux uses more, the model
+ * allows them all. The features that CPUID does not show are those that Linux drives.
  */
 #include "qemu/osdep.h"
 
@@ -20,6 +21,18 @@ static const struct event_rule core2_rules[] = {
 	{ 0xa1, 0xa1, ANY_UMASK, 0x1 },
 	{ 0xc9, 0xc9, ANY_UMASK, 0x1 },
 	{ 0xcb, 0xcb, ANY_UMASK, 0x1 },
+	{},
+};
+
+static const struct event_rule nehalem_rules[] = {
+	{ 0x0b, 0x0b, 0x10, 0xf, RULE_LATENCY | RULE_NEEDS_PEBS },
+	{ 0x40, 0x43, ANY_UMASK, 0x3 },
+	{ 0x4c, 0x4c, 0x01, 0x3 },
+	{ 0x4e, 0x4e, ANY_UMASK, 0x3 },
+	{ 0x51, 0x51, ANY_UMASK, 0x3 },
+	{ 0x52, 0x53, 0x01, 0x3 },
+	{ 0x63, 0x63, ANY_UMASK, 0x3 },
+	{ 0xb7, 0xb7, 0x01, 0xf, RULE_OFFCORE_0 },
 	{},
 };
 
@@ -55,6 +68,23 @@ static const struct event_rule ivybridge_rules[] = {
 	{},
 };
 
+static const struct event_rule haswell_rules[] = {
+	{ 0x48, 0x48, 0x01, 0x04 },
+	{ 0xa3, 0xa3, 0x04, 0x0f },
+	{ 0xa3, 0xa3, 0x05, 0x0f },
+	{ 0xa3, 0xa3, 0x06, 0x0f },
+	{ 0xa3, 0xa3, 0x08, 0x04 },
+	{ 0xa3, 0xa3, 0x0c, 0x04 },
+	{ 0xb7, 0xb7, 0x01, 0x0f, RULE_OFFCORE_0 },
+	{ 0xbb, 0xbb, 0x01, 0x0f, RULE_OFFCORE_1 },
+	{ 0xbc, 0xbc, ANY_UMASK, 0x0f },
+	{ 0xc0, 0xc0, 0x01, 0x02, RULE_INSNS },
+	{ 0xc9, 0xc9, ANY_UMASK, 0x0f },
+	{ 0xcd, 0xcd, 0x01, 0x0f, RULE_LATENCY | ALONE_WITH_PEBS },
+	{ 0xd0, 0xd3, ANY_UMASK, 0x0f },
+	{},
+};
+
 static const struct event_rule skylake_rules[] = {
 	{ 0xa3, 0xa3, 0x14, 0x0f },
 	{ 0xb7, 0xb7, 0x01, 0x0f, RULE_OFFCORE_0 },
@@ -68,6 +98,7 @@ static const struct event_rule skylake_rules[] = {
 	{},
 };
 
+/* Golden Cove and Redwood Cove differ only in the unit masks of their front-end events. */
 static const struct event_rule goldencove_rules[] = {
 	{ 0x03, 0x03, ANY_UMASK, 0x0f },
 	{ 0x11, 0x13, ANY_UMASK, 0x0f },
@@ -96,12 +127,15 @@ static const struct event_rule goldencove_rules[] = {
 	{ 0xad, 0xad, 0x40, 0xff, RULE_FRONT_END | RULE_ALONE },
 	{ 0xc2, 0xc2, 0x04, 0xff, RULE_FRONT_END | RULE_ALONE },
 	{ 0xc6, 0xc6, 0x01, 0xff, RULE_FRONT_END | RULE_ALONE },
+	{ 0xc6, 0xc6, 0x02, 0xff, RULE_FRONT_END | RULE_ALONE },
+	{ 0xc6, 0xc6, 0x03, 0xff, RULE_FRONT_END | RULE_ALONE },
 	{ 0xcd, 0xcd, 0x01, 0xfe, RULE_LATENCY | RULE_ALONE },
 	{ 0xcd, 0xcd, 0x02, 0x01 },
 	{ 0xd0, 0xd4, ANY_UMASK, 0x0f },
 	{},
 };
 
+/* Cougar Cove has the same rules. */
 static const struct event_rule lioncove_rules[] = {
 	{ 0x20, 0x20, ANY_UMASK, 0x00f },
 	{ 0x2a, 0x2a, 0x01, 0x3ff, RULE_OFFCORE_0 },
@@ -123,8 +157,7 @@ static const struct event_rule lioncove_rules[] = {
 	{},
 };
 
-/* Gracemont and Skymont. */
-static const struct event_rule atom_rules[] = {
+static const struct event_rule gracemont_rules[] = {
 	{ 0xb7, 0xb7, 0x01, 0xff, RULE_OFFCORE_0 },
 	{ 0xb7, 0xb7, 0x02, 0xff, RULE_OFFCORE_1 },
 	{ 0xd0, 0xd0, 0x05, 0x03, RULE_LATENCY | RULE_ALONE },
@@ -132,10 +165,31 @@ static const struct event_rule atom_rules[] = {
 	{},
 };
 
+/* Skymont has the same rules. */
+static const struct event_rule crestmont_rules[] = {
+	{ 0x27, 0x27, 0x01, 0xff, RULE_SNOOP },
+	{ 0x27, 0x27, 0x02, 0xff, RULE_SNOOP },
+	{ 0xb7, 0xb7, 0x01, 0xff, RULE_OFFCORE_0 },
+	{ 0xb7, 0xb7, 0x02, 0xff, RULE_OFFCORE_1 },
+	{ 0xd0, 0xd0, 0x05, 0x03, RULE_LATENCY | RULE_ALONE },
+	{ 0xd0, 0xd0, 0x06, 0xff, RULE_ALONE },
+	{},
+};
+
+static const struct event_rule darkmont_rules[] = {
+	{ 0x27, 0x27, 0x01, 0xff, RULE_SNOOP },
+	{ 0x27, 0x27, 0x02, 0xff, RULE_SNOOP },
+	{ 0xb7, 0xb7, 0x01, 0xff, RULE_OFFCORE_0 },
+	{ 0xb7, 0xb7, 0x02, 0xff, RULE_OFFCORE_1 },
+	{ 0xd0, 0xd0, 0x05, 0xff, RULE_LATENCY | RULE_ALONE },
+	{ 0xd0, 0xd0, 0x06, 0xff, RULE_ALONE },
+	{},
+};
+
 static const struct chip gracemont = {
 	.name = "alderlake",
 	.family = &intel_family,
-	.flags = CHIP_PEBS,
+	.flags = CHIP_PEBS | CHIP_TWO_LATENCIES,
 	.version = 5,
 	.width = 48,
 	.general = 0x3f,
@@ -143,23 +197,66 @@ static const struct chip gracemont = {
 	.leaf_a = { 0x07300605, 0, 0x7, 0x8603 },
 	.core_type = 0x20000001,
 	.capabilities = 0x74c0,
+	.data_source = 0x23,
 	.offcore_bits = 0x3fffffffff,
-	.rules = atom_rules,
+	.rules = gracemont_rules,
+};
+
+static const struct chip crestmont = {
+	.name = "meteorlake",
+	.family = &intel_family,
+	.flags = CHIP_PEBS | CHIP_TWO_LATENCIES | CHIP_SNOOP | CHIP_NO_MELTDOWN,
+	.version = 5,
+	.width = 48,
+	.general = 0xff,
+	.fixed = 0x7,
+	.leaf_a = { 0x07300805, 0, 0x7, 0x8603 },
+	.leaf_23 = { { 0xb }, [SUBLEAF_EVENTS] = { 0x7f } },
+	.core_type = 0x20000002,
+	.capabilities = 0x75c0,
+	.data_source = 0x43,
+	.offcore_bits = 0x800ff3ffffffffff,
+	.rules = crestmont_rules,
 };
 
 static const struct chip skymont = {
 	.name = "lunarlake",
 	.family = &intel_family,
-	.flags = CHIP_PEBS,
+	.flags = CHIP_PEBS | CHIP_TWO_LATENCIES | CHIP_SNOOP | CHIP_NO_MELTDOWN,
 	.version = 6,
 	.width = 48,
 	.general = 0xff,
 	.fixed = 0x77,
 	.leaf_a = { 0x0d300806, 0x280, 0x7, 0x8603 },
+	.leaf_23 = { { 0xf, 0x3 }, {}, { 0xfc, 0x3, 0xfc, 0x3 }, { 0x1f7f } },
 	.core_type = 0x20000003,
 	.capabilities = 0x76c0,
+	.data_source = 0x43,
 	.offcore_bits = 0x800ff3ffffffffff,
-	.rules = atom_rules,
+	.rules = crestmont_rules,
+};
+
+static const struct chip darkmont = {
+	.name = "pantherlake",
+	.family = &intel_family,
+	.flags = CHIP_TWO_LATENCIES | CHIP_SNOOP | CHIP_NO_MELTDOWN,
+	.version = 6,
+	.width = 48,
+	.general = 0xff,
+	.fixed = 0x77,
+	.leaf_a = { 0x0d300806, 0x280, 0x7, 0x8603 },
+	.leaf_23 = {
+		[SUBLEAF_FEATURES] = { 0x3f, 0x3, 0x8 },
+		[SUBLEAF_RELOAD] = { 0xfc, 0x3, 0xfc, 0x3 },
+		[SUBLEAF_EVENTS] = { 0x1f7f },
+		[SUBLEAF_PEBS_GROUPS] = { 0, 0x60060338 },
+		[SUBLEAF_PEBS_COUNTERS] = { 0xff, 0x3, 0x77, 0x1 },
+	},
+	.core_type = 0x20000004,
+	.capabilities = 0x2f00,
+	.data_source = 0x43,
+	.offcore_bits = 0x800ff3ffffffffff,
+	.rules = darkmont_rules,
 };
 
 static const struct chip chips[] = {
@@ -185,10 +282,25 @@ static const struct chip chips[] = {
 		.rules = core2_rules,
 	},
 	{
+		.name = "nehalem",
+		.family = &intel_family,
+		.flags = CHIP_PEBS | CHIP_LATENCY_ENABLE | CHIP_NEEDS_FLUSH | CHIP_SHARED_OFFCORE,
+		.version = 3,
+		.width = 48,
+		.general = 0xf,
+		.fixed = 0x7,
+		.leaf_a = { 0x07300403, 0x44, 0, 0x603 },
+		.capabilities = 0x11c3,
+		.data_source = 0x03,
+		.offcore_bits = 0xffff,
+		.least_preload = 32,
+		.rules = nehalem_rules,
+	},
+	{
 		.name = "sandybridge",
 		.family = &intel_family,
 		.flags = CHIP_PEBS | CHIP_SIBLING_CORRUPTION | CHIP_PEBS_MICROCODE |
-			 CHIP_LATENCY_ENABLE,
+			 CHIP_LATENCY_ENABLE | CHIP_PRECISE_STORE,
 		.version = 3,
 		.width = 48,
 		.general = 0xf,
@@ -196,13 +308,15 @@ static const struct chip chips[] = {
 		.fixed = 0x7,
 		.leaf_a = { 0x07300403, 0, 0, 0x603 },
 		.capabilities = 0x31c3,
+		.data_source = 0x13,
 		.offcore_bits = 0x3f807f8fff,
 		.rules = sandybridge_rules,
 	},
 	{
 		.name = "ivybridge",
 		.family = &intel_family,
-		.flags = CHIP_PEBS | CHIP_SIBLING_CORRUPTION | CHIP_LATENCY_ENABLE,
+		.flags = CHIP_PEBS | CHIP_SIBLING_CORRUPTION | CHIP_LATENCY_ENABLE |
+			 CHIP_PRECISE_STORE,
 		.version = 3,
 		.width = 48,
 		.general = 0xf,
@@ -210,8 +324,26 @@ static const struct chip chips[] = {
 		.fixed = 0x7,
 		.leaf_a = { 0x07300403, 0, 0, 0x603 },
 		.capabilities = 0x31c3,
+		.data_source = 0x13,
 		.offcore_bits = 0x3f807f8fff,
 		.rules = ivybridge_rules,
+	},
+	{
+		.name = "haswell",
+		.family = &intel_family,
+		.flags = CHIP_PEBS | CHIP_SIBLING_CORRUPTION | CHIP_LATE_UNMASK,
+		.version = 3,
+		.width = 48,
+		.general = 0xf,
+		.general_without_smt = 0xff,
+		.fixed = 0x7,
+		.leaf_a = { 0x07300403, 0, 0, 0x603 },
+		.capabilities = 0x32c4,
+		.data_source = 0x13,
+		.offcore_bits = 0x3fffff8fff,
+		.least_preload = 32,
+		.least_prec_dist_preload = 128,
+		.rules = haswell_rules,
 	},
 	{
 		.name = "skylake",
@@ -224,6 +356,7 @@ static const struct chip chips[] = {
 		.fixed = 0x7,
 		.leaf_a = { 0x07300404, 0, 0, 0x603 },
 		.capabilities = 0x33c5,
+		.data_source = 0x13,
 		.offcore_bits = 0x3fffff8fff,
 		.front_end_bits = 0x7fff17,
 		.rules = skylake_rules,
@@ -231,13 +364,30 @@ static const struct chip chips[] = {
 	{
 		.name = "sapphirerapids",
 		.family = &intel_family,
-		.flags = CHIP_PEBS,
+		.flags = CHIP_PEBS | CHIP_TWO_LATENCIES | CHIP_SOURCE_NEEDS_AUXILIARY,
 		.version = 5,
 		.width = 48,
 		.general = 0xff,
 		.fixed = 0xf,
 		.leaf_a = { 0x08300805, 0, 0xf, 0x8604 },
 		.capabilities = 0xf4c0,
+		.data_source = 0x13,
+		.offcore_bits = 0x3fffffffff,
+		.front_end_bits = 0x7fff1f,
+		.rules = goldencove_rules,
+	},
+	{
+		.name = "graniterapids",
+		.family = &intel_family,
+		.flags = CHIP_PEBS | CHIP_TWO_LATENCIES | CHIP_NO_MELTDOWN,
+		.version = 5,
+		.width = 48,
+		.general = 0xff,
+		.fixed = 0xf,
+		.leaf_a = { 0x08300805, 0, 0xf, 0x8604 },
+		.leaf_23 = { { 0xb }, [SUBLEAF_EVENTS] = { 0xff } },
+		.capabilities = 0x2f5c0,
+		.data_source = 0x13,
 		.offcore_bits = 0x3fffffffff,
 		.front_end_bits = 0x7fff1f,
 		.rules = goldencove_rules,
@@ -246,7 +396,7 @@ static const struct chip chips[] = {
 		.name = "alderlake",
 		.family = &intel_family,
 		.efficient = &gracemont,
-		.flags = CHIP_PEBS,
+		.flags = CHIP_PEBS | CHIP_TWO_LATENCIES | CHIP_SOURCE_NEEDS_AUXILIARY,
 		.version = 5,
 		.width = 48,
 		.general = 0xff,
@@ -254,6 +404,25 @@ static const struct chip chips[] = {
 		.leaf_a = { 0x07300605, 0, 0x7, 0x8603 },
 		.core_type = 0x40000001,
 		.capabilities = 0xf4c0,
+		.data_source = 0x13,
+		.offcore_bits = 0x3fffffffff,
+		.front_end_bits = 0x7fff1f,
+		.rules = goldencove_rules,
+	},
+	{
+		.name = "meteorlake",
+		.family = &intel_family,
+		.efficient = &crestmont,
+		.flags = CHIP_PEBS | CHIP_TWO_LATENCIES | CHIP_NO_MELTDOWN,
+		.version = 5,
+		.width = 48,
+		.general = 0xff,
+		.fixed = 0xf,
+		.leaf_a = { 0x07300805, 0, 0x7, 0x8603 },
+		.leaf_23 = { { 0xb }, [SUBLEAF_EVENTS] = { 0xff } },
+		.core_type = 0x40000002,
+		.capabilities = 0x2f5c0,
+		.data_source = 0x13,
 		.offcore_bits = 0x3fffffffff,
 		.front_end_bits = 0x7fff1f,
 		.rules = goldencove_rules,
@@ -262,17 +431,51 @@ static const struct chip chips[] = {
 		.name = "lunarlake",
 		.family = &intel_family,
 		.efficient = &skymont,
-		.flags = CHIP_PEBS,
+		.flags = CHIP_PEBS | CHIP_TWO_LATENCIES | CHIP_NO_MELTDOWN,
 		.version = 6,
 		.width = 48,
 		.general = 0x3ff,
 		.fixed = 0xf,
 		.leaf_a = { 0x0d300806, 0x280, 0x7, 0x8603 },
+		.leaf_23 = { { 0xb, 0x3 }, [SUBLEAF_EVENTS] = { 0x1dff } },
 		.core_type = 0x40000003,
-		.capabilities = 0xf6c0,
+		.capabilities = 0x2f6c0,
+		.data_source = 0x405,
 		.offcore_bits = 0xfffffffffff,
 		.front_end_bits = 0x7fff1f,
 		.rules = lioncove_rules,
+	},
+	{
+		.name = "pantherlake",
+		.family = &intel_family,
+		.efficient = &darkmont,
+		.flags = CHIP_TWO_LATENCIES | CHIP_NO_MELTDOWN,
+		.version = 6,
+		.width = 48,
+		.general = 0x3ff,
+		.fixed = 0xf,
+		.leaf_a = { 0x0d300806, 0x280, 0x7, 0x8603 },
+		.leaf_23 = {
+			[SUBLEAF_FEATURES] = { 0x3b, 0x3 },
+			[SUBLEAF_EVENTS] = { 0x1dff },
+			[SUBLEAF_PEBS_GROUPS] = { 0, 0x60060378 },
+			[SUBLEAF_PEBS_COUNTERS] = { 0x3ff, 0x3, 0xf, 0x1 },
+		},
+		.core_type = 0x40000004,
+		.capabilities = 0xaf00,
+		.data_source = 0x405,
+		.offcore_bits = 0xfffffffffff,
+		.front_end_bits = 0x7fff1f,
+		.rules = lioncove_rules,
+	},
+	{
+		/* A hypervisor may offer no more than this, whatever the CPU. */
+		.name = "perfmon1",
+		.family = &intel_family,
+		.version = 1,
+		.width = 48,
+		.general = 0xf,
+		.leaf_a = { 0x07300401 },
 	},
 	{
 		.name = "unknown",

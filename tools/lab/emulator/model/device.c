@@ -136,6 +136,7 @@ static Property properties[] = {
 	DEFINE_PROP_BOOL("zero-pmu", LabPmu, faults.zero, false),
 	DEFINE_PROP_BOOL("suspend-wipe", LabPmu, faults.suspend_wipe, false),
 	DEFINE_PROP_BOOL("interrupt-overcount", LabPmu, faults.interrupt_overcount, false),
+	DEFINE_PROP_BOOL("moved-pebs", LabPmu, faults.moved_pebs, false),
 	DEFINE_PROP_BOOL("tsx-force-abort", LabPmu, faults.tsx_force_abort, false),
 	DEFINE_PROP_INT32("firmware-counter", LabPmu, faults.firmware_counter, -1),
 	DEFINE_PROP_UINT32("late-nmi", LabPmu, faults.late_nmi, 0),

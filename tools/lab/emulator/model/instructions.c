@@ -28,6 +28,7 @@ static bool is_pmu_msr(uint32_t msr)
 	case 0x300 ... 0x3f7:
 	case 0x4c1 ... 0x4cf:
 	case 0x600:
+	case 0x1328 ... 0x1329:
 	case 0x1900 ... 0x19ff:
 	case 0xc0000300 ... 0xc0000303:
 	case 0xc0010000 ... 0xc0010007:
@@ -114,6 +115,10 @@ bool lab_rdmsr(CPUX86State *env, uintptr_t host_pc)
 
 	if (msr == MSR_IA32_MISC_ENABLE && !(pmu->chip->flags & CHIP_AMD)) {
 		set_result(env, misc_enable(pmu));
+		return true;
+	}
+	if (msr == MSR_IA32_ARCH_CAPABILITIES && (pmu->chip->flags & CHIP_NO_MELTDOWN)) {
+		set_result(env, MSR_ARCH_CAP_RDCL_NO | MSR_ARCH_CAP_MDS_NO);
 		return true;
 	}
 	if (!is_pmu_msr(msr))

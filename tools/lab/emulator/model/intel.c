@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The registers and CPUID leaves of Intel's architectural PMU, versions 2 to 6. */
+/* The registers and CPUID leaves of Intel's architectural PMU, versions 1 to 6. */
 #include "qemu/osdep.h"
 
 #include "intel.h"
@@ -21,12 +21,18 @@ enum {
 	GLOBAL_IN_USE = 0x392,
 	PEBS_ENABLE = 0x3f1,
 	PEBS_DATA = 0x3f2,
+	PEBS_BASE = 0x3f4,
+	PEBS_INDEX = 0x3f5,
 	LATENCY_THRESHOLD = 0x3f6,
 	FRONT_END = 0x3f7,
 	FULL_WIDTH_PMC = 0x4c1,
 	DS_AREA = 0x600,
+	SNOOP_0 = 0x1328,
+	SNOOP_1 = 0x1329,
 	V6_PMC = 0x1900,
 	V6_EVENT_SELECT = 0x1901,
+	V6_CONFIG_B = 0x1902,
+	V6_CONFIG_C = 0x1903,
 	V6_FIXED_COUNTER = 0x1980,
 };
 
@@ -35,8 +41,8 @@ enum {
 
 #define GLOBAL_METRICS BIT_ULL(48)
 
-/* The shares of the top-down slots, in 255ths; they never change. */
-#define METRICS_VALUE 0x201008103f402060
+/* The shares of the top-down slots, in 255ths. They never change, and no two are equal. */
+#define METRICS_VALUE 0x2c18080c3f402060
 
 static bool has_tsx_microcode(const struct pmu *pmu)
 {
@@ -62,6 +68,8 @@ static uint64_t status_bits(const struct pmu *pmu)
 		bits |= BIT_ULL(61);
 	if (pmu->chip->version >= 4)
 		bits |= BITS(60, 58) | BIT_ULL(55);
+	if (has_arch_pebs(pmu->chip))
+		bits |= STATUS_ARCH_PEBS_BUFFER;
 	return bits;
 }
 
@@ -137,6 +145,51 @@ static bool is_full_width_counter(const struct pmu *pmu, uint32_t msr, unsigned 
 	       in_bank(msr, FULL_WIDTH_PMC, 1, general_counters(pmu), index);
 }
 
+/* Version 1 has nothing but its general counters and their selects. */
+static bool is_in_version(const struct pmu *pmu, uint32_t msr)
+{
+	unsigned int index;
+
+	return pmu->chip->version >= 2 || is_select(pmu, msr, &index) ||
+	       is_legacy_counter(pmu, msr, &index);
+}
+
+static uint64_t counter_set(uint32_t general, uint32_t fixed)
+{
+	return general | (uint64_t)fixed << FIXED_BASE;
+}
+
+/*
+ * The valid bits of CFG_B, which names the counters whose overflow reloads this one, or of CFG_C. A
+ * counter has these registers only if leaf 0x23 gives it a use for them.
+ */
+static uint64_t config_bits(const struct chip *chip, uint32_t bank, unsigned int index)
+{
+	const uint32_t *reload = chip->leaf_23[SUBLEAF_RELOAD];
+	const uint32_t *pebs = chip->leaf_23[SUBLEAF_PEBS_COUNTERS];
+	bool reloads = counter_set(reload[0], reload[1]) & BIT_ULL(index);
+
+	if (bank == V6_CONFIG_B)
+		return reloads ? counter_set(reload[2], reload[3]) : 0;
+	if (counter_set(pebs[0], pebs[2]) & BIT_ULL(index))
+		return CONFIG_C_RELOAD | CONFIG_C_PEBS |
+		       (uint64_t)chip->leaf_23[SUBLEAF_PEBS_GROUPS][1] << 32;
+	return reloads ? CONFIG_C_RELOAD : 0;
+}
+
+/* The fixed counters' registers follow the general ones' as their bits do in the global control. */
+static uint64_t *config_register(struct pmu *pmu, uint32_t msr, uint64_t *valid)
+{
+	unsigned int index = (msr - V6_PMC) / 4;
+	uint32_t bank = msr - 4 * index;
+
+	*valid = 0;
+	if (index >= COUNTERS || (bank != V6_CONFIG_B && bank != V6_CONFIG_C))
+		return NULL;
+	*valid = config_bits(pmu->chip, bank, index);
+	return bank == V6_CONFIG_B ? &pmu->intel.config_b[index] : &pmu->intel.config_c[index];
+}
+
 /* Finds a register that simply holds what is written. It exists if it has valid bits. */
 static uint64_t *plain_register(struct pmu *pmu, uint32_t msr, uint64_t *valid)
 {
@@ -151,9 +204,16 @@ static uint64_t *plain_register(struct pmu *pmu, uint32_t msr, uint64_t *valid)
 		*valid = global_bits(pmu);
 		return &regs->global_control;
 	case OFFCORE_0:
-	case OFFCORE_1:
 		*valid = chip->offcore_bits;
-		return &regs->offcore[msr - OFFCORE_0];
+		return &regs->offcore[0];
+	case OFFCORE_1:
+		/* The small cores' bit 63 is in the first register only. */
+		*valid = chip->flags & CHIP_SHARED_OFFCORE ? 0 : chip->offcore_bits & BITS(62, 0);
+		return &regs->offcore[1];
+	case SNOOP_0:
+	case SNOOP_1:
+		*valid = chip->flags & CHIP_SNOOP ? UINT64_MAX : 0;
+		return &regs->snoop[msr - SNOOP_0];
 	case FRONT_END:
 		*valid = chip->front_end_bits;
 		return &regs->front_end;
@@ -164,8 +224,14 @@ static uint64_t *plain_register(struct pmu *pmu, uint32_t msr, uint64_t *valid)
 		*valid = pebs_enable_bits(pmu);
 		return &regs->pebs_enable;
 	case PEBS_DATA:
-		*valid = pebs_format(chip) >= 4 ? BITS(3, 0) | BITS(31, 24) : 0;
+		*valid = chip->capabilities & CAPABILITY_ADAPTIVE_PEBS ? BITS(3, 0) | BITS(31, 24) : 0;
 		return &regs->pebs_data;
+	case PEBS_BASE:
+		*valid = arch_pebs_base_bits(chip);
+		return &regs->pebs_base;
+	case PEBS_INDEX:
+		*valid = arch_pebs_index_bits(chip);
+		return &regs->pebs_index;
 	case DS_AREA:
 		*valid = pebs_enable_bits(pmu) ? UINT64_MAX : 0;
 		return &regs->ds_area;
@@ -173,8 +239,7 @@ static uint64_t *plain_register(struct pmu *pmu, uint32_t msr, uint64_t *valid)
 		*valid = has_tsx_microcode(pmu);
 		return &regs->tsx_force_abort;
 	default:
-		*valid = 0;
-		return NULL;
+		return config_register(pmu, msr, valid);
 	}
 }
 
@@ -184,6 +249,8 @@ static bool intel_read(struct pmu *pmu, uint32_t msr, uint64_t *value)
 	bool v4 = pmu->chip->version >= 4;
 	unsigned int index;
 
+	if (!is_in_version(pmu, msr))
+		return false;
 	if (valid)
 		*value = *reg;
 	else if (is_select(pmu, msr, &index))
@@ -208,7 +275,10 @@ static bool intel_read(struct pmu *pmu, uint32_t msr, uint64_t *value)
 static bool write_counter(struct pmu *pmu, unsigned int index, uint64_t value)
 {
 	check_firmware_counter(pmu, index);
-	return store_valid(&pmu->counter[index].value, value, width_mask(pmu));
+	if (!store_valid(&pmu->counter[index].value, value, width_mask(pmu)))
+		return false;
+	errata_counter_written(pmu, index);
+	return true;
 }
 
 static bool write_select(struct pmu *pmu, unsigned int index, uint64_t value)
@@ -217,7 +287,24 @@ static bool write_select(struct pmu *pmu, unsigned int index, uint64_t value)
 		check_firmware_counter(pmu, index);
 		pmu->counter[index].reported = NULL;
 	}
-	return store_valid(&pmu->intel.select[index], value, select_bits(pmu->chip));
+	if (!store_valid(&pmu->intel.select[index], value, select_bits(pmu->chip)))
+		return false;
+	errata_select_written(pmu, index);
+	return true;
+}
+
+/* Does what else a write to one of the plain registers does. */
+static void follow_write(struct pmu *pmu, uint32_t msr, uint64_t value)
+{
+	struct pmu *sibling = sibling_of(pmu);
+
+	if (msr == GLOBAL_CONTROL)
+		errata_global_control_written(pmu);
+	else if (msr == OFFCORE_0 && sibling && (pmu->chip->flags & CHIP_SHARED_OFFCORE))
+		sibling->intel.offcore[0] = value;
+	else if (msr >= V6_CONFIG_C && (msr - V6_CONFIG_C) % 4 == 0 && has_arch_pebs(pmu->chip))
+		pmu->intel.pebs_enable = deposit64(pmu->intel.pebs_enable, (msr - V6_CONFIG_C) / 4, 1,
+						   !!(value & CONFIG_C_PEBS));
 }
 
 static bool intel_write(struct pmu *pmu, uint32_t msr, uint64_t value)
@@ -225,6 +312,8 @@ static bool intel_write(struct pmu *pmu, uint32_t msr, uint64_t value)
 	uint64_t valid, *reg = plain_register(pmu, msr, &valid);
 	unsigned int index;
 
+	if (!is_in_version(pmu, msr))
+		return false;
 	if (msr == DS_AREA && sextract64(value, 0, 48) != (int64_t)value)
 		return false;
 	if (msr == FIXED_CONTROL) {
@@ -234,8 +323,12 @@ static bool intel_write(struct pmu *pmu, uint32_t msr, uint64_t value)
 		}
 	}
 
-	if (valid)
-		return store_valid(reg, value, valid);
+	if (valid) {
+		if (!store_valid(reg, value, valid))
+			return false;
+		follow_write(pmu, msr, value);
+		return true;
+	}
 	if (is_select(pmu, msr, &index))
 		return write_select(pmu, index, value);
 	if (is_legacy_counter(pmu, msr, &index))
@@ -247,12 +340,14 @@ static bool intel_write(struct pmu *pmu, uint32_t msr, uint64_t value)
 
 	if (value & ~status_bits(pmu))
 		return false;
-	if (msr == GLOBAL_STATUS_RESET)
+	if (msr == GLOBAL_STATUS_RESET) {
+		errata_status_cleared(pmu, value);
 		pmu->intel.global_status &= ~value;
-	else if (msr == GLOBAL_STATUS_SET && pmu->chip->version >= 4)
+	} else if (msr == GLOBAL_STATUS_SET && pmu->chip->version >= 4) {
 		pmu->intel.global_status |= value;
-	else
+	} else {
 		return false;
+	}
 	return true;
 }
 
@@ -274,35 +369,36 @@ static bool intel_rdpmc(struct pmu *pmu, uint32_t index, uint64_t *value)
 static void extended_leaf(const struct chip *chip, uint32_t subleaf, uint32_t regs[4])
 {
 	memset(regs, 0, 4 * sizeof(*regs));
-	if (subleaf == 0) {
-		regs[0] = BIT(0) | BIT(1) | BIT(3); /* the valid subleaves */
-		regs[1] = BIT(0) | BIT(1); /* second unit mask, EQ */
-	} else if (subleaf == 1) {
+	if (subleaf == SUBLEAF_COUNTERS) {
 		regs[0] = chip->general;
 		regs[1] = chip->fixed;
-	} else if (subleaf == 3) {
-		regs[0] = ~chip->leaf_a[1] & MAKE_64BIT_MASK(0, chip->leaf_a[0] >> 24);
+	} else if (subleaf < ARRAY_SIZE(chip->leaf_23)) {
+		memcpy(regs, chip->leaf_23[subleaf], sizeof(chip->leaf_23[subleaf]));
 	}
 }
 
 static void intel_cpuid(const struct pmu *pmu, uint32_t leaf, uint32_t subleaf, uint32_t regs[4])
 {
 	const struct chip *chip = pmu->chip;
+	bool extended = chip->leaf_23[SUBLEAF_FEATURES][0];
 
 	switch (leaf) {
 	case 0x1:
-		regs[2] |= CPUID_EXT_PDCM;
-		if (pebs_enable_bits(pmu)) {
+		if (chip->version >= 2)
+			regs[2] |= CPUID_EXT_PDCM;
+		if (pebs_enable_bits(pmu) || has_arch_pebs(chip)) {
 			regs[2] |= CPUID_EXT_DTES64;
 			regs[3] |= CPUID_DTS;
 		}
 		break;
 	case 0x7:
 		if (subleaf == 0) {
-			regs[0] = MAX(regs[0], chip->version >= 6);
+			regs[0] = MAX(regs[0], extended);
 			regs[3] |= chip->core_type ? BIT(15) : 0;
 			regs[3] |= has_tsx_microcode(pmu) ? BIT(13) : 0;
-		} else if (subleaf == 1 && chip->version >= 6) {
+			if (chip->flags & CHIP_NO_MELTDOWN)
+				regs[3] |= CPUID_7_0_EDX_ARCH_CAPABILITIES;
+		} else if (subleaf == 1 && extended) {
 			regs[0] |= BIT(8); /* leaf 0x23 is valid */
 		}
 		break;
@@ -315,7 +411,7 @@ static void intel_cpuid(const struct pmu *pmu, uint32_t leaf, uint32_t subleaf, 
 		regs[0] = chip->core_type;
 		break;
 	case 0x23:
-		if (chip->version >= 6)
+		if (extended)
 			extended_leaf(chip, subleaf, regs);
 		break;
 	}
@@ -335,15 +431,36 @@ static void intel_reset(struct pmu *pmu)
 	}
 }
 
+static void configure(struct pmu *pmu)
+{
+	intel_configure(pmu);
+	errata_configure(pmu);
+}
+
+/* Reloads the counters whose CFG_B names counter @cause. Returns whether that is one of them. */
+static bool reload_automatically(struct pmu *pmu, unsigned int cause)
+{
+	for (unsigned int index = 0; index < COUNTERS; index++) {
+		uint64_t reload = reload_value(pmu, index), *value = &pmu->counter[index].value;
+
+		if (!(pmu->intel.config_b[index] & BIT_ULL(cause)))
+			continue;
+		/* The counter that overflowed keeps the events that have come since. */
+		*value = reload + (index == cause ? *value % (width_mask(pmu) - reload + 1) : 0);
+	}
+	return pmu->intel.config_b[cause] & BIT_ULL(cause);
+}
+
 static bool intel_overflow(struct pmu *pmu, unsigned int index)
 {
 	const struct setting *setting = &pmu->counter[index].setting;
 
-	pmu->intel.global_status |= BIT_ULL(index);
+	if (!reload_automatically(pmu, index))
+		pmu->intel.global_status |= BIT_ULL(index);
 	if (setting->precise)
 		pmu->captures |= BIT_ULL(index);
 	if (setting->interrupts)
-		pmu_raise(pmu, LINE_COUNTERS);
+		intel_interrupt(pmu, BIT_ULL(index));
 	return false;
 }
 
@@ -353,7 +470,7 @@ const struct family intel_family = {
 	.rdpmc = intel_rdpmc,
 	.read = intel_read,
 	.write = intel_write,
-	.configure = intel_configure,
+	.configure = configure,
 	.overflow = intel_overflow,
 	.capture = pebs_capture,
 };

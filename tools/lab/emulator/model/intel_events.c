@@ -7,13 +7,10 @@
 #define EVENT(select) ((select)&0xff)
 #define UMASK(select) extract64(select, 8, 8)
 
-/* Sapphire Rapids wants this event beside load latency, for the data source. */
-#define LOAD_LATENCY_AUXILIARY 0x8203
-
 #define PRECISE_STORE 0x02cd
 #define PRECISE_STORE_ENABLE BIT_ULL(63)
 
-static const struct event_rule *find_rule(const struct chip *chip, uint64_t select)
+const struct event_rule *intel_rule(const struct chip *chip, uint64_t select)
 {
 	static const struct event_rule ordinary = { .counters = 0xffff };
 
@@ -72,7 +69,7 @@ static bool is_armed(const struct pmu *pmu, unsigned int index, const struct eve
 bool intel_counts_latency(const struct pmu *pmu, unsigned int index)
 {
 	return index < FIXED_BASE &&
-	       (find_rule(pmu->chip, pmu->intel.select[index])->flags & RULE_LATENCY);
+	       (intel_rule(pmu->chip, pmu->intel.select[index])->flags & RULE_LATENCY);
 }
 
 /* "Fewer than ten or more retired" is true in every cycle. */
@@ -96,6 +93,8 @@ static struct rate general_rate(const struct pmu *pmu, unsigned int index,
 		return rate_of_encoding(deposit64(code, 0, 16,
 						  rule[-1].umask << 8 | rule[-1].first),
 					regs->offcore[1]);
+	if (rule->flags & RULE_SNOOP)
+		return rate_of_encoding(deposit64(code, 8, 8, 1), regs->snoop[rule->umask - 1]);
 	if (rule->flags & RULE_FRONT_END)
 		return rate_of_encoding(code, regs->front_end);
 	if ((rule->flags & RULE_LATENCY) && is_armed(pmu, index, rule))
@@ -170,7 +169,7 @@ static const char *find_conflict(const struct pmu *pmu, unsigned int index,
 static void configure_general(struct pmu *pmu, unsigned int index, struct setting *setting)
 {
 	uint64_t select = pmu->intel.select[index];
-	const struct event_rule *rule = find_rule(pmu->chip, select);
+	const struct event_rule *rule = intel_rule(pmu->chip, select);
 	const struct pmu *sibling = sibling_of(pmu);
 
 	setting->code = select & (SELECT_CODE | SELECT_EQUAL | SELECT_UMASK2);

@@ -73,9 +73,17 @@ struct retirement {
 struct intel_registers {
 	uint64_t select[MAX_GENERAL];
 	uint64_t fixed_control, global_control, global_status;
-	uint64_t offcore[2], latency_threshold, front_end;
-	uint64_t pebs_enable, pebs_data, ds_area;
+	uint64_t offcore[2], snoop[2], latency_threshold, front_end;
+	uint64_t pebs_enable; /* with architectural PEBS, the enable bits of config_c */
+	uint64_t pebs_data, ds_area, pebs_base, pebs_index;
+	uint64_t config_b[COUNTERS], config_c[COUNTERS];
 	uint64_t tsx_force_abort;
+
+	/* The rest is history that software cannot read. */
+	uint64_t first_event[MAX_GENERAL]; /* the code that the select first held after a flush */
+	uint64_t preload[COUNTERS]; /* how far from its overflow the counter was last set */
+	uint64_t interrupting; /* the bits of global_status that have raised an interrupt */
+	unsigned int records; /* how many architectural PEBS records could have been split */
 };
 
 struct ibs_registers {
@@ -165,7 +173,15 @@ enum chip_flag {
 	CHIP_FAMILY_15H = BIT(5),
 	CHIP_MERGE = BIT(6),
 	CHIP_AMD = BIT(7),
-	CHIP_PEBS = BIT(8),
+	CHIP_PEBS = BIT(8), /* it has PEBS in a debug store */
+	CHIP_PRECISE_STORE = BIT(16), /* precise stores have an enable bit of their own */
+	CHIP_TWO_LATENCIES = BIT(17), /* a record has the instruction's latency and the cache's */
+	CHIP_SOURCE_NEEDS_AUXILIARY = BIT(18), /* a load's data source needs a second event */
+	CHIP_NEEDS_FLUSH = BIT(19), /* a counter needs flushing between events */
+	CHIP_SHARED_OFFCORE = BIT(20), /* there is one offcore register, which siblings share */
+	CHIP_LATE_UNMASK = BIT(21), /* the status must be cleared before the LVT is unmasked */
+	CHIP_SNOOP = BIT(22), /* it has the two snoop response registers */
+	CHIP_NO_MELTDOWN = BIT(23), /* it says so, and Linux then does not isolate page tables */
 };
 
 /* A kind of core. */
@@ -181,6 +197,9 @@ struct chip {
 	uint32_t core_type; /* CPUID leaf 0x1a */
 	uint64_t capabilities; /* IA32_PERF_CAPABILITIES, or CPUID leaf 0x8000001b */
 	uint64_t offcore_bits, front_end_bits;
+	uint32_t leaf_23[6][4]; /* by subleaf; subleaf 1 is made from general and fixed */
+	uint16_t data_source; /* how PEBS says that a load missed the TLB and hit the L2 cache */
+	uint8_t least_preload, least_prec_dist_preload;
 	const struct event_rule *rules;
 };
 
@@ -190,6 +209,7 @@ struct faults {
 	bool suspend_wipe;
 	bool interrupt_overcount;
 	bool tsx_force_abort;
+	bool moved_pebs; /* a PEBS counter stands still if a KVM host would have moved it */
 	int32_t firmware_counter; /* or -1 */
 	uint32_t late_nmi; /* instructions */
 	uint32_t rate;
