@@ -90,6 +90,97 @@ TEST(a_process_is_counted_with_all_its_threads_until_it_ends)
 	EXPECT_STREQ("null", text(report, "user_ns"));
 }
 
+TEST(a_process_counts_once_whichever_of_its_threads_name_it)
+{
+	struct json_object *report;
+	struct crew *crew;
+	pid_t others[WORKERS];
+	int nr = 0;
+
+	NEED_PMU();
+	crew = hire();
+	report = count_crew(crew, tool_start(STAT "-p %d,%d -p %d -p %d", crew->tids[0],
+					     crew->tids[1], crew->tids[2], crew->pid));
+	EXPECT_COUNT(WORKERS * WORK, count(report, 0));
+
+	crew = hire();
+	for (int i = 0; i < WORKERS; i++)
+		if (crew->tids[i] != crew->pid)
+			others[nr++] = crew->tids[i];
+	report = count_crew(crew, tool_start(STAT "--per-thread -p %d,%d", others[0], others[1]));
+	ASSERT_EQ(WORKERS, length(report, "events"));
+	for (int i = 0; i < WORKERS; i++)
+		EXPECT_COUNT(WORK, count(report, i));
+}
+
+TEST(record_samples_a_process_once_whichever_of_its_threads_name_it)
+{
+	struct crew *crew;
+	struct tool run;
+
+	NEED_PMU();
+	enter_scratch();
+	crew = hire();
+	run = tool_start("record -e instructions:u -c 300007 -p %d,%d,%d", crew->tids[0],
+			 crew->tids[1], crew->tids[2]);
+	ASSERT_TRUE(tool_await_counting(&run));
+	close(crew->gate[1]);
+	EXPECT_HAS(tool_finish(run).err, "wrote 9 samples");
+}
+
+/* The child starts a child of its own, which two sets could inherit. */
+TEST(a_parent_and_its_child_count_once_each)
+{
+	static const char *const options[] = { "-p", "-t" };
+
+	NEED_PMU();
+	for (int i = 0; i < 2; i++) {
+		pid_t *child = shared_memory(sizeof(*child)), parent;
+		struct json_object *report;
+		struct tool run;
+		int gate[2];
+
+		ASSERT_EQ(0, pipe2(gate, O_CLOEXEC));
+		parent = fork_tied();
+		if (!parent) {
+			pid_t pid;
+
+			close(gate[1]);
+			pid = fork_tied();
+			if (!pid)
+				_exit(read(gate[0], &pid, 1) ||
+				      shell("%s 9; true", workload("static_millions")));
+			__atomic_store_n(child, pid, __ATOMIC_SEQ_CST);
+			_exit(reap(pid));
+		}
+		ASSERT_EQ(0, await_state(parent, 'S'));
+		ASSERT_NE(0, __atomic_load_n(child, __ATOMIC_SEQ_CST));
+		run = tool_start(STAT "%s %d,%d", options[i], parent, *child);
+		ASSERT_TRUE(tool_await_counting(&run));
+		close(gate[1]);
+		report = report_of(tool_finish(run));
+		EXPECT_GE(count(report, 0), 9 * MILLION);
+		EXPECT_LT(count(report, 0), 12 * MILLION);
+		EXPECT_EQ(0, reap(parent));
+	}
+}
+
+TEST(a_cpu_that_is_named_twice_counts_once)
+{
+	struct json_object *report;
+	int cpu = nth_cpu(0);
+
+	NEED_PMU();
+	NEED_ROOT();
+	NEED_LAB();
+	report = stat_json(
+		"-e instructions:u -a -a -C %d,%d-%d -C %d taskset -c %d $W/static_millions 9", cpu,
+		cpu, cpu, cpu, cpu);
+	EXPECT_EQ(1, length(report, "cpus"));
+	EXPECT_GE(count(report, 0), 9 * MILLION);
+	EXPECT_LT(count(report, 0), 12 * MILLION);
+}
+
 TEST(chosen_threads_are_counted_apart)
 {
 	struct json_object *report;

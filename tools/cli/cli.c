@@ -12,12 +12,27 @@
 #define PREFIX "barepmu: "
 #define INDENT "         "
 
+void cli_check_shortage(int code)
+{
+	if (code == ENOMEM)
+		fputs(PREFIX "out of memory\n", stderr);
+	else if (code == EMFILE)
+		fputs(PREFIX "too many open files\n" INDENT "raise the limit with `ulimit -n`\n",
+		      stderr);
+	else if (code == ENFILE)
+		fputs(PREFIX "too many open files in the system\n" INDENT
+			     "close some, or raise the sysctl fs.file-max\n",
+		      stderr);
+	else
+		return;
+	exit(EXIT_FAILURE);
+}
+
 void *cli_must_have(void *memory)
 {
-	if (memory)
-		return memory;
-	fputs(PREFIX "out of memory\n", stderr);
-	exit(EXIT_FAILURE);
+	if (!memory)
+		cli_check_shortage(ENOMEM);
+	return memory;
 }
 
 void *cli_calloc(size_t nr, size_t size)
@@ -194,11 +209,14 @@ char *cli_read_line(const char *path)
 	size_t size = 0;
 	int cause = 0;
 
-	if (!file)
+	if (!file) {
+		cli_check_shortage(errno);
 		return NULL;
+	}
 	if (getline(&line, &size, file) < 0)
-		cause = ferror(file) ? errno : ENODATA;
+		cause = feof(file) ? ENODATA : errno;
 	fclose(file);
+	cli_check_shortage(cause);
 	if (cause) {
 		free(line);
 		errno = cause;

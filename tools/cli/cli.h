@@ -14,9 +14,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include <json-c/json.h>
-
 #include <barepmu.h>
+
+#include "checked_json.h"
 
 #ifndef ARRAY_SIZE
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
@@ -59,6 +59,12 @@ bool cli_number(const char *what, const char *text, uint64_t min, uint64_t max, 
 /* Whether @typed is probably a slip for @name. */
 bool cli_resembles(const char *typed, const char *name);
 
+/*
+ * Exits with a message if the errno @code says that memory or descriptors have run out. Code that
+ * takes a failure for an answer, such as "this CPU lacks the event", must call this first.
+ */
+void cli_check_shortage(int code);
+
 /* These exit with a message when memory runs out. */
 void *cli_must_have(void *memory);
 void *cli_calloc(size_t nr, size_t size);
@@ -88,8 +94,12 @@ char *text_safe(const char *text);
 void text_print(FILE *file, const char *text, int width);
 /* One CSV field: terminal-safe, quoted where needed, and never a spreadsheet formula. */
 void text_print_csv(FILE *file, const char *text, const char *separator);
+/* Prints a column of perf stat -x. It is bare, as in perf, unless a reader would misread it. */
+void text_print_field(FILE *file, const char *text, const char *separator);
 /* A JSON string, with U+FFFD for bytes that are not UTF-8. NULL gives JSON's null. */
 struct json_object *text_json(const char *text);
+/* Returns @value as JSON in json-c's @style. The text lives as long as @value. */
+const char *text_of_json(struct json_object *value, int style);
 /* Prints @object and a newline, indented if @pretty, and frees it. */
 void text_print_json(FILE *file, struct json_object *object, bool pretty);
 

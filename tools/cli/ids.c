@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: MIT
-/* Lists of process, thread and CPU numbers. */
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
 
-#include "target.h"
+#include "cli.h"
+#include "ids.h"
 
-/* The kernel's greatest NR_CPUS, less one. It also bounds the work that a range can ask for. */
+/* This is the kernel's greatest NR_CPUS, less one. It also bounds the work of adding a range. */
 #define LAST_CPU 8191
 
-/* Where @id is, or would go. */
+/* Returns the index at which @id is, or would go. */
 static size_t place_of(const struct id_list *list, int id)
 {
 	size_t place = list->nr;
