@@ -64,6 +64,7 @@ TEST(commas_inside_an_event_split_neither_the_list_nor_the_csv)
 	EXPECT_EQ(2, length(report, "events"));
 	EXPECT_STREQ(raw, text(event(report, 0), "event"));
 	EXPECT_COUNT(MILLION, count(report, 0));
+	EXPECT_HAS(tool_run("stat -x ';' -e %s true", raw).err, ";;cpu/event=0xc0,umask=0/u;");
 }
 
 TEST(verbose_shows_the_programmed_codes)

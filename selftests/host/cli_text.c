@@ -57,6 +57,26 @@ TEST(csv_fields_are_quoted_and_never_formulas)
 	EXPECT_STREQ("\\x09+1", csv("\t+1", ","));
 }
 
+static const char *field(const char *text, const char *separator)
+{
+	FILE *file = fmemopen(printed, sizeof(printed), "w");
+
+	text_print_field(file, text, separator);
+	fclose(file);
+	return printed;
+}
+
+TEST(the_columns_of_perf_are_quoted_only_if_a_reader_would_misread_them)
+{
+	EXPECT_STREQ("cpu/event=0xc2,umask=0x2/u", field("cpu/event=0xc2,umask=0x2/u", ";"));
+	EXPECT_STREQ("a;\"b\"", field("a;\"b\"", ","));
+	EXPECT_STREQ("CPUs utilized", field("CPUs utilized", " | "));
+	EXPECT_STREQ("\"cpu/event=0xc2,umask=0x2/u\"", field("cpu/event=0xc2,umask=0x2/u", ","));
+	EXPECT_STREQ("\"\"\"a\"", field("\"a", ";"));
+	EXPECT_STREQ("'=1", field("=1", ";"));
+	EXPECT_STREQ("\"a,=1\"", field("a,=1", ";"));
+}
+
 TEST(any_bytes_make_json_that_is_valid_and_safe_on_a_terminal)
 {
 	static const char pool[] =

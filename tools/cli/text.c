@@ -64,24 +64,52 @@ void text_print(FILE *file, const char *text, int width)
 	free(safe);
 }
 
-void text_print_csv(FILE *file, const char *text, const char *separator)
+/* A spreadsheet runs a cell that starts with one of these characters. */
+static bool is_formula(const char *cell)
 {
-	char *safe = text_safe(text);
-	char first = safe[strspn(safe, " ")];
-	/* Spreadsheets may split at a semicolon or a comma whatever the separator is. */
-	bool quote = strpbrk(safe, "\",;") || strpbrk(safe, separator);
+	char first = cell[strspn(cell, " \"")];
 
+	return first && strchr("=+-@", first);
+}
+
+static void print_cell(FILE *file, const char *safe, bool quote)
+{
 	if (quote)
 		fputc('"', file);
-	if (first && strchr("=+-@", first))
+	if (is_formula(safe))
 		fputc('\'', file);
 	for (const char *at = safe; *at; at++) {
-		if (*at == '"')
+		if (quote && *at == '"')
 			fputc('"', file);
 		fputc(*at, file);
 	}
 	if (quote)
 		fputc('"', file);
+}
+
+void text_print_csv(FILE *file, const char *text, const char *separator)
+{
+	char *safe = text_safe(text);
+
+	/* Spreadsheets may split at a semicolon or a comma whatever the separator is. */
+	print_cell(file, safe, strpbrk(safe, "\",;") || strpbrk(safe, separator));
+	free(safe);
+}
+
+/* Returns whether a spreadsheet that splits @text at commas or semicolons would find a formula. */
+static bool hides_formula(const char *text)
+{
+	while ((text = strpbrk(text, ",;")))
+		if (is_formula(++text))
+			return true;
+	return false;
+}
+
+void text_print_field(FILE *file, const char *text, const char *separator)
+{
+	char *safe = text_safe(text);
+
+	print_cell(file, safe, strstr(safe, separator) || *safe == '"' || hides_formula(safe));
 	free(safe);
 }
 
@@ -106,12 +134,30 @@ struct json_object *text_json(const char *text)
 	return string;
 }
 
+/*
+ * When its buffer cannot grow, json-c leaves a piece of the text out and carries on, so errno is
+ * the only sign. A successful malloc() may set errno too. A second attempt tells the two apart,
+ * because after a success it finds the buffer large enough.
+ */
+const char *text_of_json(struct json_object *value, int style)
+{
+	for (int attempt = 0; attempt < 2; attempt++) {
+		const char *text;
+
+		errno = 0;
+		text = json_object_to_json_string_ext(value, style);
+		if (text && errno != ENOMEM)
+			return text;
+	}
+	return cli_must_have(NULL);
+}
+
 void text_print_json(FILE *file, struct json_object *object, bool pretty)
 {
 	int style = pretty ? JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED : 0;
 	const char *at, *plain;
 
-	at = json_object_to_json_string_ext(object, style | JSON_C_TO_STRING_NOSLASHESCAPE);
+	at = text_of_json(object, style | JSON_C_TO_STRING_NOSLASHESCAPE);
 	/* json-c escapes only the C0 controls, and JSON is read on terminals too. */
 	for (plain = at; *at;) {
 		uint32_t code;

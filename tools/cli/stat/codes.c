@@ -39,8 +39,7 @@ static char *describe(const struct barepmu_event *event, const struct barepmu_pl
 			fprintf(text, " of %s", barepmu_core_type_name(type));
 		between = ", ";
 	}
-	fclose(text);
-	return description;
+	return cli_must_have(ferror(text) | fclose(text) ? NULL : description);
 }
 
 void codes_describe(struct session *session, const struct pass *pass)

@@ -15,7 +15,10 @@ static void put(struct record *record, const char *text)
 
 	if (record->started)
 		fputs(session->options.separator, session->output.file);
-	text_print_csv(session->output.file, text ?: "", session->options.separator);
+	if (session->options.format == FORMAT_CSV)
+		text_print_csv(session->output.file, text ?: "", session->options.separator);
+	else
+		text_print_field(session->output.file, text ?: "", session->options.separator);
 	record->started = true;
 }
 
@@ -23,6 +26,13 @@ static void put_and_free(struct record *record, char *text)
 {
 	put(record, text);
 	free(text);
+}
+
+static const char *field_text(struct json_object *value)
+{
+	if (!value || json_object_is_type(value, json_type_string))
+		return json_object_get_string(value);
+	return text_of_json(value, JSON_C_TO_STRING_PLAIN);
 }
 
 static void put_csv_line(const struct session *session, const struct line *line, bool header)
@@ -38,7 +48,7 @@ static void put_csv_line(const struct session *session, const struct line *line,
 				       json_object_new_uint64(session->results.time));
 	json_object_object_add(fields, "notes", text_json(notes));
 	json_object_object_foreach(fields, key, value)
-		put(&record, header ? key : json_object_get_string(value));
+		put(&record, header ? key : field_text(value));
 	fputc('\n', session->output.file);
 	json_object_put(fields);
 	free(notes);

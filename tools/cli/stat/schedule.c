@@ -19,11 +19,13 @@ static const char *const detailed_events[] = {
 
 static bool can_count(const struct target *target, const char *text)
 {
-	struct barepmu_events *list = barepmu_events_parse(text, NULL, BAREPMU_PARSE_SPLIT, NULL);
+	struct barepmu_error error = {};
+	struct barepmu_events *list = barepmu_events_parse(text, NULL, BAREPMU_PARSE_SPLIT, &error);
 	struct barepmu_options options = target_options(target, &(struct barepmu_options){});
-	bool can = list && !barepmu_plan(list, &options, NULL, NULL);
+	bool can = list && !barepmu_plan(list, &options, NULL, &error);
 
 	barepmu_events_free(list);
+	cli_check_shortage(error.code);
 	return can;
 }
 
