@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli.h"
 
@@ -66,9 +68,25 @@ static int cmd_help(int argc, char **argv)
 	return EXIT_SUCCESS;
 }
 
+/*
+ * If a standard stream is closed, the next file to be opened gets its number, and messages land
+ * in that file. So each free number is taken by a descriptor on which reads and writes fail, as on
+ * a closed one. It is closed at exec, so that a command finds its streams as they were.
+ */
+static void reserve_closed_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/", O_PATH | O_CLOEXEC) < 0)
+			cli_check_shortage(errno);
+}
+
 int main(int argc, char **argv)
 {
 	int status = EXIT_SUCCESS;
+
+	reserve_closed_streams();
+	/* json-c's default hash needs a random seed, and waits for one if the machine has just booted. */
+	json_global_set_string_hash(JSON_C_STR_HASH_PERLLIKE);
 
 	if (argc < 2) {
 		print_help(stderr);
