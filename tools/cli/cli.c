@@ -7,6 +7,7 @@
 #include <sys/param.h>
 #include <time.h>
 
+#include "../userlib/distance.h"
 #include "cli.h"
 
 #define PREFIX "barepmu: "
@@ -118,28 +119,12 @@ int cli_usage(const char *subcommand, const char *format, ...)
 	return EXIT_USAGE;
 }
 
-/* At most one slip for each three letters: one wrong, missing or extra, or two swapped. */
-static bool within(const char *typed, const char *name, size_t slips)
-{
-	while (*typed && tolower((unsigned char)*typed) == *name) {
-		typed++;
-		name++;
-	}
-	if (!*typed || !*name)
-		return strlen(typed) + strlen(name) <= slips;
-	if (!slips--)
-		return false;
-	if (typed[0] == name[1] && typed[1] == name[0] && within(typed + 2, name + 2, slips))
-		return true;
-	return within(typed + 1, name + 1, slips) || within(typed + 1, name, slips) ||
-	       within(typed, name + 1, slips);
-}
-
+/* A prefix resembles the name, and so does a word with one slip for each three letters, up to two. */
 bool cli_resembles(const char *typed, const char *name)
 {
 	if (strlen(typed) >= 2 && !strncasecmp(typed, name, strlen(typed)))
 		return true;
-	return within(typed, name, MIN(strlen(name) / 3, 2));
+	return bpmu_edit_distance(typed, name) <= MIN(strlen(name) / 3, 2);
 }
 
 static void unknown_option(const char *subcommand, const char *word, const struct option *option)

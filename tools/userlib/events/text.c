@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "../distance.h"
 #include "internal.h"
 
 static int lower(char c)
@@ -87,38 +88,6 @@ void bpmu_append(char *text, size_t size, const char *format, ...)
 	va_end(args);
 }
 
-static bool alike(char a, char b)
-{
-	return lower(a) == lower(b) || (strchr("-_.:", a) && strchr("-_.:", b));
-}
-
-static unsigned int least(unsigned int a, unsigned int b)
-{
-	return a < b ? a : b;
-}
-
-/* Insertions, deletions, changes and swaps of neighbours. Both are shorter than MAX_WORD. */
-static unsigned int distance(const char *a, const char *b)
-{
-	unsigned int rows[3][MAX_WORD] = { 0 }, length = strlen(b), i, j;
-
-	for (j = 0; j <= length; j++)
-		rows[0][j] = j;
-	for (i = 1; a[i - 1]; i++) {
-		unsigned int *row = rows[i % 3], *last = rows[(i + 2) % 3];
-
-		row[0] = i;
-		for (j = 1; j <= length; j++) {
-			row[j] = least(least(row[j - 1], last[j]) + 1,
-				       last[j - 1] + !alike(a[i - 1], b[j - 1]));
-			if (i > 1 && j > 1 && alike(a[i - 1], b[j - 2]) &&
-			    alike(a[i - 2], b[j - 1]))
-				row[j] = least(row[j], rows[(i + 1) % 3][j - 2] + 1);
-		}
-	}
-	return rows[(i - 1) % 3][length];
-}
-
 void bpmu_nearest_offer(struct bpmu_nearest *nearest, const char *event, const char *name)
 {
 	unsigned int length = strlen(nearest->typed), limit = 1 + length / 4, away, i;
@@ -126,7 +95,7 @@ void bpmu_nearest_offer(struct bpmu_nearest *nearest, const char *event, const c
 
 	if (length >= MAX_WORD || strlen(name) >= MAX_WORD)
 		return;
-	away = distance(nearest->typed, name);
+	away = bpmu_edit_distance(nearest->typed, name);
 	if (away > limit) {
 		/* A part of a longer name is a poorer match than any slip of the finger. */
 		if (length < 4 || !strcasestr(name, nearest->typed))
