@@ -46,6 +46,26 @@ TEST(controls_and_stray_bytes_are_escaped_and_letters_kept)
 	}
 }
 
+TEST(text_is_padded_by_the_columns_that_it_takes)
+{
+	static const char *const cases[][2] = {
+		{ "ab", "ab    " },
+		{ "計測", "計測  " },
+		{ "e\xcc\x81", "e\xcc\x81     " }, /* a combining accent */
+		{ "😀", "😀    " },
+		{ "\xff", "\\xff  " },
+		{ "too long", "too long" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		FILE *file = fmemopen(printed, sizeof(printed), "w");
+
+		text_print(file, cases[i][0], 6);
+		fclose(file);
+		EXPECT_STREQ(cases[i][1], printed);
+	}
+}
+
 TEST(csv_fields_are_quoted_and_never_formulas)
 {
 	EXPECT_STREQ("cycles:u", csv("cycles:u", ","));

@@ -90,7 +90,9 @@ struct counter_name cli_counter_name(unsigned int counter);
 
 /* A copy to free(), with \xNN for control characters and for bytes that are not UTF-8. */
 char *text_safe(const char *text);
-/* Prints text_safe(@text), padded with spaces on the right to @width characters. */
+/* Returns the number of columns that text_safe(@text) takes on a terminal. */
+int text_width(const char *text);
+/* Prints text_safe(@text), padded with spaces on the right to @width columns. */
 void text_print(FILE *file, const char *text, int width);
 /* One CSV field: terminal-safe, quoted where needed, and never a spreadsheet formula. */
 void text_print_csv(FILE *file, const char *text, const char *separator);

@@ -57,7 +57,7 @@ static void print_text(const struct plan *plan)
 	int width = (int)strlen("event");
 
 	for (size_t i = 0; i < nr; i++) {
-		int length = (int)strlen(barepmu_events_label(plan->events, i));
+		int length = text_width(barepmu_events_label(plan->events, i));
 
 		width = length > width ? length : width;
 	}

@@ -2,34 +2,22 @@
 /* Labels, process names and arguments are any bytes. Here they become text, whatever the locale. */
 #include <string.h>
 
+#include <utf8proc.h>
+
 #include "cli.h"
 
-#define NOT_UTF8 UINT32_MAX
+#define NOT_UTF8 (-1)
 
-/* Returns the length of the character at @text; a stray byte is NOT_UTF8, of length 1. */
-static size_t decode(const char *text, uint32_t *code)
+/* Returns the length of the character at @text. A stray byte is NOT_UTF8, and has length 1. */
+static size_t decode(const char *text, int32_t *code)
 {
-	static const uint32_t least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
-	const unsigned char *bytes = (const unsigned char *)text;
-	size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
-	uint32_t value = bytes[0] & (0x7f >> length);
+	ssize_t length = utf8proc_iterate((const uint8_t *)text, strnlen(text, 4), code);
 
-	*code = bytes[0] < 0x80 ? bytes[0] : NOT_UTF8;
-	if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
-		return 1;
-	for (size_t i = 1; i < length; i++) {
-		if ((bytes[i] & 0xc0) != 0x80)
-			return 1;
-		value = value << 6 | (bytes[i] & 0x3f);
-	}
-	if (value < least[length] || value > 0x10ffff || (value >= 0xd800 && value <= 0xdfff))
-		return 1;
-	*code = value;
-	return length;
+	return length > 0 ? length : 1;
 }
 
-/* C0 and C1 controls, line separators, and the controls that reorder the rest of a line. */
-static bool is_control(uint32_t code)
+/* These are the C0 and C1 controls, line separators, and those that reorder the rest of a line. */
+static bool is_control(int32_t code)
 {
 	return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
 	       (code >= 0x2066 && code <= 0x2069);
@@ -41,7 +29,7 @@ char *text_safe(const char *text)
 	char *end = safe;
 
 	while (*text) {
-		uint32_t code;
+		int32_t code;
 
 		for (size_t left = decode(text, &code); left; left--, text++) {
 			if (code == NOT_UTF8 || is_control(code))
@@ -53,14 +41,27 @@ char *text_safe(const char *text)
 	return safe;
 }
 
-void text_print(FILE *file, const char *text, int width)
+int text_width(const char *text)
 {
 	char *safe = text_safe(text);
-	uint32_t code;
+	int width = 0;
 
-	for (const char *at = safe; *at && width > 0; at += decode(at, &code))
-		width--;
-	fprintf(file, "%s%*s", safe, width > 0 ? width : 0, "");
+	for (const char *at = safe; *at;) {
+		int32_t code;
+
+		at += decode(at, &code);
+		width += utf8proc_charwidth(code);
+	}
+	free(safe);
+	return width;
+}
+
+void text_print(FILE *file, const char *text, int width)
+{
+	int padding = width ? width - text_width(text) : 0;
+	char *safe = text_safe(text);
+
+	fprintf(file, "%s%*s", safe, padding > 0 ? padding : 0, "");
 	free(safe);
 }
 
@@ -123,7 +124,7 @@ struct json_object *text_json(const char *text)
 		return NULL;
 	valid = cli_calloc(strlen(text) + 1, strlen(replacement));
 	for (end = valid; *text;) {
-		uint32_t code;
+		int32_t code;
 		size_t length = decode(text, &code);
 
 		end = code == NOT_UTF8 ? stpcpy(end, replacement) : mempcpy(end, text, length);
@@ -160,7 +161,7 @@ void text_print_json(FILE *file, struct json_object *object, bool pretty)
 	at = text_of_json(object, style | JSON_C_TO_STRING_NOSLASHESCAPE);
 	/* json-c escapes only the C0 controls, and JSON is read on terminals too. */
 	for (plain = at; *at;) {
-		uint32_t code;
+		int32_t code;
 		size_t length = decode(at, &code);
 
 		if (code >= 0x20 && is_control(code)) {

@@ -51,10 +51,9 @@ static int column_width(const struct profile *profile, const struct table *table
 		return 0;
 	for (size_t i = 0; i < nr_rows; i++) {
 		char *text = cell_text(profile->columns[index], table->rows[i]->cells[index]);
-		char *safe = text_safe(text);
+		size_t columns = text_width(text);
 
-		width = MAX(width, strlen(safe));
-		free(safe);
+		width = MAX(width, columns);
 		free(text);
 	}
 	return MIN(width, WIDEST_COLUMN);

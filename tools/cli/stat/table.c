@@ -170,7 +170,7 @@ void print_table(const struct session *session)
 	struct table table = { .session = session, .file = session->output.file };
 
 	for (size_t event = 0; event < session->schedule.nr_events; event++) {
-		int width = MIN(strlen(session->schedule.events[event].label), MAX_LABEL_WIDTH);
+		int width = MIN(text_width(session->schedule.events[event].label), MAX_LABEL_WIDTH);
 
 		table.label_width = MAX(table.label_width, width);
 	}
