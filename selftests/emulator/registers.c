@@ -17,7 +17,7 @@ TEST_F(msr, a_register_of_another_pmu_raises_gp)
 	EXPECT_EQ(lab_cpu_is("prescott"), msr_exists(CCCR(17)));
 	EXPECT_EQ(is_amd(), msr_exists(AMD_SELECT(3)));
 	EXPECT_EQ(is_amd() && !lab_cpu_is("barcelona"), msr_exists(0xc001020a));
-	EXPECT_EQ(lab_cpu_is("zen4"), msr_exists(0xc0000301));
+	EXPECT_EQ(lab_cpu_has_perfmon_v2(), msr_exists(0xc0000301));
 	EXPECT_FALSE(msr_exists(SELECT(10)));
 }
 
@@ -76,8 +76,8 @@ TEST_F(msr, a_legacy_write_sign_extends_and_the_wrap_sets_the_status)
 
 TEST_F(msr, a_merged_pair_carries_into_the_odd_counter)
 {
-	SKIP_UNLESS(lab_cpu_is("zen2") || lab_cpu_is("zen4"), "needs a Zen model");
-	if (lab_cpu_is("zen4"))
+	SKIP_UNLESS(lab_cpu_is_zen(), "needs a Zen model");
+	if (lab_cpu_has_perfmon_v2())
 		WRITE(0xc0000301, 0x3);
 	WRITE(AMD_COUNTER(1), 5);
 	WRITE(AMD_COUNTER(0), (1ULL << 48) - 10);

@@ -105,7 +105,7 @@ TEST_F(msr, a_sampling_counter_must_not_be_set_too_near_its_overflow)
 TEST_F(msr, amd_event_3_needs_its_counter_or_a_merge)
 {
 	SKIP_UNLESS(is_amd(), "needs an AMD model");
-	if (lab_cpu_is("zen4"))
+	if (lab_cpu_has_perfmon_v2())
 		WRITE(0xc0000301, 0x1);
 	EXPECT_VIOLATIONS(!lab_cpu_is("barcelona"), WRITE(AMD_SELECT(0), IN_USER_MODE | 0xff03));
 }
@@ -152,6 +152,7 @@ TEST_F(msr, the_firmwares_counter_runs_and_must_be_left_alone)
 	SKIP_UNLESS(msr_exists(counter), "needs a general Intel counter");
 	EXPECT_LT(0, advance(counter, 1000));
 	EXPECT_VIOLATIONS(1, WRITE(counter, 0));
+	EXPECT_VIOLATIONS(1, WRITE(GLOBAL_CONTROL, 0));
 }
 
 TEST_HARNESS_MAIN

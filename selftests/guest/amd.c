@@ -7,7 +7,7 @@
 #define L3_MISSES "r40000f7e1"
 
 #define NEED_AMD() NEED_MODEL(in_lab() && raw_info().family == BAREPMU_FAMILY_AMD, "AMD")
-#define NEED_ZEN() NEED_MODEL(lab_cpu_is("zen2") || lab_cpu_is("zen4"), "Zen")
+#define NEED_ZEN() NEED_MODEL(lab_cpu_is_zen(), "Zen")
 
 /* Each event of a list counts in company what it counts alone. */
 static void expect_as_alone(CHECKS, const char *list)

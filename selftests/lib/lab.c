@@ -29,6 +29,16 @@ bool lab_cpu_is(const char *model)
 	return !strcmp(lab_cpu(), model);
 }
 
+bool lab_cpu_is_zen(void)
+{
+	return !strncmp(lab_cpu(), "zen", 3);
+}
+
+bool lab_cpu_has_perfmon_v2(void)
+{
+	return lab_cpu_is("zen4") || lab_cpu_is("zen5");
+}
+
 /* What follows the fault's name in the list, or NULL. */
 static const char *find_fault(const char *name)
 {

@@ -34,6 +34,8 @@ bool in_lab(void);
 const char *lab_cpu(void);
 const char *lab_kernel(void);
 bool lab_cpu_is(const char *model);
+bool lab_cpu_is_zen(void);
+bool lab_cpu_has_perfmon_v2(void);
 /* Whether the emulator was asked for the fault @name, with or without a value. */
 bool lab_has_fault(const char *name);
 /* The value of the fault "@name=VALUE", or 0. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* AMD's core counters, from family 10h to Zen 4. */
+/* AMD's core counters, from family 10h to Zen 5. */
 #include "qemu/osdep.h"
 
 #include "amd.h"
@@ -20,6 +20,9 @@
 #define SELECT_BITS                                                                              \
 	(SELECT_CODE | SELECT_USR | SELECT_OS | SELECT_INT | SELECT_ENABLE | SELECT_EVENT_HIGH | \
 	 SELECT_GUEST_ONLY | SELECT_HOST_ONLY)
+
+/* KVM clears these without a fault. The guest-only and host-only bits are among them. */
+#define SELECT_BITS_KVM_DROPS (BITS(63, 36) | BIT(21) | BIT(19))
 
 #define EVENT_FLOPS 0x003 /* on Zen, it can add more in a cycle than one counter takes */
 #define EVENT_MERGE 0xfff
@@ -73,7 +76,7 @@ static bool amd_read(struct pmu *pmu, uint32_t msr, uint64_t *value)
 	else if (is_counter(pmu, msr, &index))
 		*value = read_counter(pmu, index);
 	else if (!is_global(pmu, msr))
-		return ibs_read(pmu, msr, value);
+		return !faults.kvm && ibs_read(pmu, msr, value);
 	else if (msr == GLOBAL_CONTROL)
 		*value = pmu->amd.global_control;
 	else
@@ -102,6 +105,8 @@ static bool amd_write(struct pmu *pmu, uint32_t msr, uint64_t value)
 	unsigned int index;
 
 	if (is_select(pmu, msr, &index)) {
+		if (faults.kvm)
+			value &= ~SELECT_BITS_KVM_DROPS;
 		if (value != pmu->amd.select[index]) {
 			check_firmware_counter(pmu, index);
 			pmu->counter[index].reported = NULL;
@@ -132,7 +137,7 @@ static void amd_cpuid(const struct pmu *pmu, uint32_t leaf, uint32_t subleaf, ui
 
 	switch (leaf) {
 	case 0x80000001:
-		regs[2] |= CPUID_EXT3_EXTAPIC | CPUID_EXT3_IBS;
+		regs[2] |= faults.kvm ? 0 : CPUID_EXT3_EXTAPIC | CPUID_EXT3_IBS;
 		regs[2] |= chip->version ? CPUID_EXT3_PERFCORE : 0;
 		break;
 	case 0x80000007:
@@ -140,11 +145,12 @@ static void amd_cpuid(const struct pmu *pmu, uint32_t leaf, uint32_t subleaf, ui
 		regs[3] |= CPUID_APM_INVTSC;
 		break;
 	case 0x8000001b:
-		regs[0] = chip->capabilities;
+		regs[0] = faults.kvm ? 0 : chip->capabilities;
 		break;
 	case 0x80000022:
 		regs[0] = chip->version >= 2;
-		regs[1] = ctpop32(chip->general);
+		/* The depth of the branch stack and the data fabric's counters follow the core's. */
+		regs[1] = chip->version >= 2 ? ctpop32(chip->general) | 16 << 4 | 16 << 10 : 0;
 		break;
 	}
 }
@@ -308,9 +314,8 @@ static void amd_reset(struct pmu *pmu)
 {
 	/* All are enabled globally, for software that does not know PerfMonV2. */
 	pmu->amd = (struct amd_registers){ .global_control = pmu->chip->general };
-	if (faults.firmware_counter >= 0)
-		pmu->amd.select[faults.firmware_counter] = SELECT_ENABLE | SELECT_OS | SELECT_USR |
-							   0xc0;
+	for_each_bit(held, faults.firmware_counters)
+		pmu->amd.select[held] = SELECT_ENABLE | SELECT_OS | SELECT_USR | 0xc0;
 }
 
 const struct family amd_family = {

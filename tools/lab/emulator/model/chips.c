@@ -514,6 +514,15 @@ static const struct chip chips[] = {
 		.capabilities = 0x3ff,
 	},
 	{
+		.name = "zen3",
+		.family = &amd_family,
+		.flags = CHIP_AMD | CHIP_MERGE,
+		.version = 1,
+		.width = 48,
+		.general = 0x3f,
+		.capabilities = 0x3ff,
+	},
+	{
 		.name = "zen4",
 		.family = &amd_family,
 		.flags = CHIP_AMD | CHIP_MERGE,
@@ -521,6 +530,15 @@ static const struct chip chips[] = {
 		.width = 48,
 		.general = 0x3f,
 		.capabilities = 0xbff,
+	},
+	{
+		.name = "zen5",
+		.family = &amd_family,
+		.flags = CHIP_AMD | CHIP_MERGE,
+		.version = 2,
+		.width = 48,
+		.general = 0x3f,
+		.capabilities = 0x81bff,
 	},
 };
 

@@ -64,6 +64,7 @@ void pmu_configure(struct core *core)
 			if (setting->contexts[0] | setting->contexts[1])
 				pmu->counting |= BIT_ULL(i);
 		}
+		kvm_schedule(pmu);
 	}
 	for (unsigned int thread = 0; thread < core->threads; thread++)
 		expire_limits(core->thread[thread]);

@@ -45,7 +45,7 @@ void violation(struct pmu *pmu, const char *format, ...)
 /* Call when a counter's value or event is about to change. */
 void check_firmware_counter(struct pmu *pmu, unsigned int index)
 {
-	if ((int)index == faults.firmware_counter)
+	if (faults.firmware_counters & BIT_ULL(index))
 		violation(pmu, "firmware-counter: the firmware's counter was overwritten");
 }
 
@@ -99,12 +99,12 @@ static void create_pmus(const struct chip *chip, const CpuTopology *smp)
 	}
 }
 
-static bool has_counter(const struct chip *chip, unsigned int index)
+/* The counters that every core has. */
+static uint64_t common_counters(const struct chip *chip)
 {
 	uint64_t present = chip->general | (uint64_t)chip->fixed << FIXED_BASE;
 
-	return index < COUNTERS && (present & BIT_ULL(index)) &&
-	       (!chip->efficient || has_counter(chip->efficient, index));
+	return chip->efficient ? present & common_counters(chip->efficient) : present;
 }
 
 static void realize(DeviceState *dev, Error **errp)
@@ -115,13 +115,20 @@ static void realize(DeviceState *dev, Error **errp)
 
 	faults = device->faults;
 	faults.dead |= faults.zero;
+	faults.kvm_host_cpuid |= faults.kvm_no_pmu;
+	faults.kvm |= faults.kvm_host_cpuid || faults.kvm_ignore_msrs || faults.kvm_four_counters ||
+		      faults.kvm_busy_host;
+	if (chip && faults.kvm)
+		chip = kvm_guest_chip(chip);
 	if (!chip || !device->log) {
 		error_setg(errp, "a known model and a log are needed: use tools/lab/emulator/args");
 	} else if (smp->threads > MAX_THREADS) {
 		error_setg(errp, "a core has at most %d threads", MAX_THREADS);
-	} else if (faults.firmware_counter >= 0 && !has_counter(chip, faults.firmware_counter)) {
+	} else if (faults.kvm && chip->family != &intel_family && chip->family != &amd_family) {
+		error_setg(errp, "KVM makes no virtual PMU of %s", chip->name);
+	} else if (faults.firmware_counters & ~common_counters(chip)) {
 		error_setg(errp, "%s has no counter %d for the firmware to hold", chip->name,
-			   faults.firmware_counter);
+			   ctz64(faults.firmware_counters & ~common_counters(chip)));
 	} else {
 		log_fd = qemu_create(device->log, O_WRONLY | O_APPEND, 0666, errp);
 		create_pmus(chip, smp);
@@ -138,7 +145,13 @@ static Property properties[] = {
 	DEFINE_PROP_BOOL("interrupt-overcount", LabPmu, faults.interrupt_overcount, false),
 	DEFINE_PROP_BOOL("moved-pebs", LabPmu, faults.moved_pebs, false),
 	DEFINE_PROP_BOOL("tsx-force-abort", LabPmu, faults.tsx_force_abort, false),
-	DEFINE_PROP_INT32("firmware-counter", LabPmu, faults.firmware_counter, -1),
+	DEFINE_PROP_BOOL("kvm", LabPmu, faults.kvm, false),
+	DEFINE_PROP_BOOL("kvm-host-cpuid", LabPmu, faults.kvm_host_cpuid, false),
+	DEFINE_PROP_BOOL("kvm-no-pmu", LabPmu, faults.kvm_no_pmu, false),
+	DEFINE_PROP_BOOL("kvm-ignore-msrs", LabPmu, faults.kvm_ignore_msrs, false),
+	DEFINE_PROP_BOOL("kvm-four-counters", LabPmu, faults.kvm_four_counters, false),
+	DEFINE_PROP_UINT32("kvm-busy-host", LabPmu, faults.kvm_busy_host, 0),
+	DEFINE_PROP_UINT64("firmware-counters", LabPmu, faults.firmware_counters, 0),
 	DEFINE_PROP_UINT32("late-nmi", LabPmu, faults.late_nmi, 0),
 	DEFINE_PROP_UINT32("rate", LabPmu, faults.rate, 1),
 	DEFINE_PROP_END_OF_LIST(),

@@ -68,6 +68,7 @@ void lab_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx, uint32_t *ecx, ui
 	uint32_t regs[4] = { *eax, *ebx, *ecx, *edx };
 	struct pmu *pmu = pmu_enter(env);
 
+	kvm_emulated_instruction(pmu);
 	if (leaf == METER_LEAF)
 		read_meter(pmu, subleaf, regs);
 	else if (pmu->chip->family && pmu->chip->family->cpuid && leaf <= last)
@@ -85,8 +86,9 @@ void lab_rdpmc(CPUX86State *env, uintptr_t host_pc)
 	struct pmu *pmu = pmu_enter(env);
 	const struct family *family = pmu->chip->family;
 	uint64_t value = 0;
-	bool valid = family && family->rdpmc(pmu, env->regs[R_ECX], &value);
+	bool valid = family && !faults.kvm_no_pmu && family->rdpmc(pmu, env->regs[R_ECX], &value);
 
+	kvm_emulated_instruction(pmu);
 	pmu_leave(pmu);
 	if (!valid)
 		raise_exception_ra(env, EXCP0D_GPF, host_pc);
@@ -105,10 +107,25 @@ static uint64_t misc_enable(const struct pmu *pmu)
 	return value;
 }
 
+static bool read_register(struct pmu *pmu, uint32_t msr, uint64_t *value)
+{
+	return pmu->chip->family && kvm_serves(msr) && pmu->chip->family->read(pmu, msr, value);
+}
+
+/* A reserved bit of a register that exists raises #GP even where KVM ignores the missing ones. */
+static bool write_register(struct pmu *pmu, uint32_t msr, uint64_t value)
+{
+	const struct family *family = pmu->chip->family;
+	uint64_t unused;
+
+	if (faults.kvm && !read_register(pmu, msr, &unused))
+		return kvm_ignores(msr);
+	return family && (faults.zero || family->write(pmu, msr, value));
+}
+
 bool lab_rdmsr(CPUX86State *env, uintptr_t host_pc)
 {
 	struct pmu *pmu = tally_of(env)->pmu;
-	const struct family *family = pmu->chip->family;
 	uint32_t msr = env->regs[R_ECX];
 	uint64_t value = 0;
 	bool valid;
@@ -126,7 +143,8 @@ bool lab_rdmsr(CPUX86State *env, uintptr_t host_pc)
 
 	pmu_enter(env);
 	pmu->msr_reads++;
-	valid = family && family->read(pmu, msr, &value);
+	valid = read_register(pmu, msr, &value) || kvm_ignores(msr);
+	kvm_emulated_instruction(pmu);
 	pmu_leave(pmu);
 	if (!valid)
 		raise_exception_ra(env, EXCP0D_GPF, host_pc);
@@ -147,7 +165,6 @@ bool lab_wrmsr(CPUX86State *env, uintptr_t host_pc)
 {
 	uint64_t value = deposit64(env->regs[R_EAX], 32, 32, env->regs[R_EDX]);
 	struct pmu *pmu = tally_of(env)->pmu;
-	const struct family *family = pmu->chip->family;
 	uint32_t msr = env->regs[R_ECX];
 	bool valid;
 
@@ -158,8 +175,9 @@ bool lab_wrmsr(CPUX86State *env, uintptr_t host_pc)
 
 	pmu_enter(env);
 	pmu->msr_writes++;
-	valid = family && (faults.zero || family->write(pmu, msr, value));
+	valid = write_register(pmu, msr, value);
 	pmu_configure(pmu->core);
+	kvm_emulated_instruction(pmu);
 	pmu_leave(pmu);
 	if (!valid)
 		raise_exception_ra(env, EXCP0D_GPF, host_pc);

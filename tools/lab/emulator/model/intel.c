@@ -316,6 +316,10 @@ static bool intel_write(struct pmu *pmu, uint32_t msr, uint64_t value)
 		return false;
 	if (msr == DS_AREA && sextract64(value, 0, 48) != (int64_t)value)
 		return false;
+	if (msr == GLOBAL_CONTROL && valid) {
+		for_each_bit(n, *reg & ~value)
+			check_firmware_counter(pmu, n);
+	}
 	if (msr == FIXED_CONTROL) {
 		for_each_bit(n, pmu->chip->fixed) {
 			if (extract64(*reg ^ value, 4 * n, 4))
@@ -420,14 +424,14 @@ static void intel_cpuid(const struct pmu *pmu, uint32_t leaf, uint32_t subleaf, 
 static void intel_reset(struct pmu *pmu)
 {
 	struct intel_registers *regs = &pmu->intel;
-	int held = faults.firmware_counter;
 
 	*regs = (struct intel_registers){ .global_control = general_counters(pmu) };
-	if (held >= FIXED_BASE) {
-		regs->fixed_control = (FIXED_OS | FIXED_USR) << 4 * (held - FIXED_BASE);
-		regs->global_control |= BIT_ULL(held);
-	} else if (held >= 0) {
-		regs->select[held] = SELECT_ENABLE | SELECT_OS | SELECT_USR | 0x3c;
+	regs->global_control |= faults.firmware_counters;
+	for_each_bit(held, faults.firmware_counters) {
+		if (held >= FIXED_BASE)
+			regs->fixed_control |= (FIXED_OS | FIXED_USR) << 4 * (held - FIXED_BASE);
+		else
+			regs->select[held] = SELECT_ENABLE | SELECT_OS | SELECT_USR | 0x3c;
 	}
 }
 

@@ -11,6 +11,7 @@ i386_softmmu_ss.add(files(
   'intel.c',
   'intel_errata.c',
   'intel_events.c',
+  'kvm.c',
   'netburst.c',
   'netburst_events.c',
   'pebs.c',

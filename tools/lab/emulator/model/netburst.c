@@ -102,7 +102,7 @@ static void check_takeover(struct pmu *pmu, uint32_t msr, uint32_t counters)
 
 	for_each_bit(index, counters) {
 		owner_of(pmu)->counter[index].reported = NULL;
-		if ((int)index == faults.firmware_counter)
+		if (faults.firmware_counters & BIT_ULL(index))
 			check_firmware_counter(pmu, index);
 		else if (netburst_running(regs, index) && regs->cccr_writer[index] != pmu->thread)
 			violation(pmu, "sibling-register: MSR %#x serves the sibling's counter %u",
@@ -154,9 +154,8 @@ static void netburst_reset(struct pmu *pmu)
 {
 	pmu->netburst = (struct netburst_registers){};
 	/* The firmware's ESCR is blank: only its hold on the counter is modelled. */
-	if (faults.firmware_counter >= 0)
-		pmu->netburst.cccr[faults.firmware_counter] = CCCR_ENABLE | CCCR_ACTIVE_THREAD |
-							      1 << 13;
+	for_each_bit(held, faults.firmware_counters)
+		pmu->netburst.cccr[held] = CCCR_ENABLE | CCCR_ACTIVE_THREAD | 1 << 13;
 }
 
 static bool netburst_overflow(struct pmu *pmu, unsigned int index)

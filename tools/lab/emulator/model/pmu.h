@@ -123,6 +123,7 @@ struct pmu {
 
 	struct counter counter[COUNTERS];
 	uint64_t counting; /* bitmap of counters with any context */
+	uint64_t starved; /* bitmap of counters for which KVM's host has no room */
 	uint64_t captures; /* bitmap of counters whose precise sample is due */
 	union {
 		struct intel_registers intel;
@@ -210,7 +211,13 @@ struct faults {
 	bool interrupt_overcount;
 	bool tsx_force_abort;
 	bool moved_pebs; /* a PEBS counter stands still if a KVM host would have moved it */
-	int32_t firmware_counter; /* or -1 */
+	bool kvm; /* each of the other KVM faults implies this one */
+	bool kvm_host_cpuid;
+	bool kvm_no_pmu;
+	bool kvm_ignore_msrs;
+	bool kvm_four_counters;
+	uint32_t kvm_busy_host; /* how many counters the host keeps for itself */
+	uint64_t firmware_counters; /* bitmap */
 	uint32_t late_nmi; /* instructions */
 	uint32_t rate;
 };
@@ -222,6 +229,13 @@ void check_firmware_counter(struct pmu *pmu, unsigned int index);
 
 /* chips.c */
 const struct chip *chip_find(const char *name);
+
+/* kvm.c */
+const struct chip *kvm_guest_chip(const struct chip *host);
+bool kvm_serves(uint32_t msr);
+bool kvm_ignores(uint32_t msr);
+void kvm_schedule(struct pmu *pmu);
+void kvm_emulated_instruction(struct pmu *pmu);
 
 /* count.c */
 struct pmu *pmu_enter(CPUX86State *env);
