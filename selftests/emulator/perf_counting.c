@@ -245,4 +245,22 @@ TEST(the_meter_counts_user_instructions_exactly)
 	EXPECT_EQ(2004, after - before);
 }
 
+/* Linux works from a copy of CR4, and reads the register itself only when a CPU starts. */
+TEST(the_meter_counts_reads_of_cr4)
+{
+	int cpu = nth_cpu(1);
+	uint32_t before;
+
+	NEED_EMULATOR();
+	NEED_CPUS(2);
+	ASSERT_EQ(0, pin_thread(0, cpu));
+	before = lab_cr4_meter().reads;
+	sleep_ms(1);
+	EXPECT_EQ(before, lab_cr4_meter().reads);
+	ASSERT_EQ(0, set_cpu_online(cpu, false));
+	ASSERT_EQ(0, set_cpu_online(cpu, true));
+	ASSERT_EQ(0, pin_thread(0, cpu));
+	EXPECT_LT(before, lab_cr4_meter().reads);
+}
+
 TEST_HARNESS_MAIN

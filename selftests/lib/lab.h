@@ -29,6 +29,24 @@ static inline struct lab_meter lab_meter(void)
 	return meter;
 }
 
+/* The calling CPU's accesses to CR4, modulo 2^32. In a guest on AMD, each is an exit to the host. */
+struct lab_cr4_meter {
+	uint32_t reads;
+	uint32_t writes;
+};
+
+static inline struct lab_cr4_meter lab_cr4_meter(void)
+{
+	struct lab_cr4_meter meter;
+	uint32_t subleaf = 2;
+
+	asm volatile("cpuid"
+		     : "=a"(meter.reads), "=b"(meter.writes), "+c"(subleaf)
+		     : "a"(LAB_METER_LEAF)
+		     : "edx", "memory");
+	return meter;
+}
+
 bool in_lab(void);
 /* As given to tools/lab/run; empty on a real machine. */
 const char *lab_cpu(void);

@@ -53,6 +53,11 @@ static void read_meter(const struct pmu *pmu, uint32_t subleaf, uint32_t regs[4]
 		regs[1] = pmu->cr4_writes;
 		regs[2] = pmu->interrupts;
 		regs[3] = METER_SIGNATURE;
+	} else if (subleaf == 2) {
+		regs[0] = pmu->cr4_reads;
+		regs[1] = pmu->cr4_writes;
+		regs[2] = 0;
+		regs[3] = 0;
 	} else {
 		regs[0] = pmu->insns[0];
 		regs[1] = pmu->insns[1];
@@ -182,6 +187,11 @@ bool lab_wrmsr(CPUX86State *env, uintptr_t host_pc)
 	if (!valid)
 		raise_exception_ra(env, EXCP0D_GPF, host_pc);
 	return true;
+}
+
+void lab_cr4_read(CPUX86State *env)
+{
+	tally_of(env)->pmu->cr4_reads++;
 }
 
 void lab_cr4_written(CPUX86State *env)

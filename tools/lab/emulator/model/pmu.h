@@ -139,7 +139,7 @@ struct pmu {
 	bool stepping; /* the running block is one instruction that may cause a precise sample */
 	uint64_t step_ip;
 	uint32_t extended_lvt[4];
-	uint32_t msr_reads, msr_writes, cr4_writes, interrupts;
+	uint32_t msr_reads, msr_writes, cr4_reads, cr4_writes, interrupts;
 };
 
 struct core {
