@@ -38,6 +38,12 @@ static int fill_group(int fds[MOST_EVENTS])
 	return nr;
 }
 
+TEST(linux_knows_that_it_runs_under_kvm)
+{
+	need_kvm(_metadata);
+	EXPECT_EQ(0, shell("dmesg | grep -q 'Hypervisor detected: KVM'"));
+}
+
 TEST(perf_counts_exactly_and_has_no_precise_events)
 {
 	int fd;

@@ -78,6 +78,8 @@ void lab_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx, uint32_t *ecx, ui
 		read_meter(pmu, subleaf, regs);
 	else if (pmu->chip->family && pmu->chip->family->cpuid && leaf <= last)
 		pmu->chip->family->cpuid(pmu, leaf, subleaf, regs);
+	if (faults.kvm)
+		kvm_cpuid(leaf, regs);
 	pmu_leave(pmu);
 
 	*eax = regs[0];

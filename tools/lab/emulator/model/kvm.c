@@ -12,6 +12,9 @@
 #define MOST_FIXED 3
 #define LEGACY_AMD_COUNTERS 0xf
 
+#define LEAF_SIGNATURE 0x40000000
+#define LEAF_FEATURES 0x40000001
+
 #define CAPABILITIES_MSR 0x345
 #define CAPABILITY_FULL_WIDTH BIT(13)
 #define ANY_THREAD_DEPRECATED BIT(15)
@@ -29,7 +32,8 @@ static void virtualise_intel(struct chip *chip)
 	chip->version = MIN(chip->version, MOST_VERSION);
 	chip->general &= MAKE_64BIT_MASK(0, general);
 	chip->fixed &= BIT(fixed) - 1;
-	chip->flags &= ~CHIP_PEBS;
+	chip->flags &= ~(CHIP_PEBS | CHIP_SNOOP);
+	memset(chip->leaf_23, 0, sizeof(chip->leaf_23));
 	chip->capabilities &= CAPABILITY_FULL_WIDTH;
 	chip->offcore_bits = 0;
 	chip->front_end_bits = 0;
@@ -55,6 +59,17 @@ const struct chip *kvm_guest_chip(const struct chip *host)
 		chip->general = LEGACY_AMD_COUNTERS;
 	}
 	return chip;
+}
+
+/* The guest is told that it runs under KVM, and is offered none of KVM's paravirtual features. */
+void kvm_cpuid(uint32_t leaf, uint32_t regs[4])
+{
+	if (leaf == LEAF_SIGNATURE) {
+		regs[0] = LEAF_FEATURES;
+		memcpy(&regs[1], "KVMKVMKVM\0\0", 3 * sizeof(*regs));
+	} else if (leaf == LEAF_FEATURES) {
+		memset(regs, 0, 4 * sizeof(*regs));
+	}
 }
 
 /* Whether KVM serves the register at all. It keeps Intel's capabilities outside the PMU. */

@@ -232,6 +232,7 @@ const struct chip *chip_find(const char *name);
 
 /* kvm.c */
 const struct chip *kvm_guest_chip(const struct chip *host);
+void kvm_cpuid(uint32_t leaf, uint32_t regs[4]);
 bool kvm_serves(uint32_t msr);
 bool kvm_ignores(uint32_t msr);
 void kvm_schedule(struct pmu *pmu);
