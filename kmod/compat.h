@@ -140,14 +140,16 @@ static inline bool bpmu_task_dumpable(struct task_struct *task)
 
 /*
  * With interrupts off. Where the helpers that also update the kernel's copy of CR4 are reserved for
- * KVM, the kernel may write its copy over our bit; bpmu_user_return() then sets it again.
+ * KVM, the kernel may write its copy over our bit; rdpmc.c then sets it again.
  */
 #ifdef HAVE_CR4_HELPERS
 #define bpmu_cr4_set cr4_set_bits_irqsoff
 #define bpmu_cr4_clear cr4_clear_bits_irqsoff
+#define bpmu_cr4_read_shadow cr4_read_shadow
 #elif defined(CONFIG_PARAVIRT_XXL)
 #define bpmu_cr4_set(bits) __write_cr4(__read_cr4() | (bits))
 #define bpmu_cr4_clear(bits) __write_cr4(__read_cr4() & ~(bits))
+#define bpmu_cr4_read_shadow __read_cr4
 #else
 #error "barepmu needs CONFIG_PARAVIRT_XXL on this kernel, to write CR4"
 #endif

@@ -49,6 +49,7 @@ struct bpmu_context {
 	bool started;
 	bool start_at_exec;
 	bool takes_turns; /* Its groups are among those that the layout multiplexes. */
+	u8 classes_begun; /* A bitmap of the CPU classes on which it has had its first turn. */
 	bool counts_changed; /* The page's counts or times are out of date. */
 	bool offsets_changed; /* The page's indexes or offsets are out of date. */
 	bool trusted; /* The owner had CAP_PERFMON when it mapped the page. */

@@ -103,12 +103,12 @@ int __init bpmu_hotplug_init(void)
 {
 	int id;
 
+	bpmu_rdpmc_init();
 	for_each_possible_cpu(id) {
 		struct bpmu_cpu *cpu = &per_cpu(bpmu_cpus, id);
 
 		cpu->id = id;
 		cpu->cpu_class = -1; /* The CPU finds its class when it comes online. */
-		bpmu_rdpmc_init(&cpu->rdpmc);
 		bpmu_tick_init(cpu);
 		bpmu_target_init(&cpu->self);
 	}

@@ -47,9 +47,13 @@ static void apply_batch(struct bpmu_target *t, const struct bpmu_batch *batch)
 		const struct bpmu_assignment *assignment = &batch->assignments[i];
 		struct bpmu_context *ctx = batch->origins[i].ctx;
 		struct bpmu_count *count = bpmu_batch_count(batch, i);
+		enum bpmu_source source = ctx->set->events[batch->origins[i].event].source;
 		u64 bit = BIT_ULL(assignment->place.counter);
 
-		bpmu_count_set_source(count, ctx->set->events[batch->origins[i].event].source);
+		/* A stopped sampler keeps its counter free, but is not programmed; see disarm(). */
+		if (source == BPMU_SAMPLER && !ctx->started)
+			continue;
+		bpmu_count_set_source(count, source);
 		count->place = assignment->place;
 		count->selector = bpmu_selector(count->place.counter);
 		/*
@@ -60,7 +64,7 @@ static void apply_batch(struct bpmu_target *t, const struct bpmu_batch *batch)
 			count->state = BAREPMU_SLOT_ASK;
 		ctx->counters |= bit;
 		t->counters |= bpmu_footprint(assignment->hw, count->place.counter);
-		if (count->source == BPMU_SAMPLER)
+		if (source == BPMU_SAMPLER)
 			t->samplers |= bit;
 		if (assignment->hw->flags & BPMU_NEED_PEBS)
 			t->pebs = true;
@@ -114,8 +118,11 @@ void bpmu_layout_update(struct bpmu_target *t, const struct bpmu_cpu *cpu)
 		t->tick = list_empty(&t->contexts) ? BPMU_NO_TICK : BPMU_SLOW_TICK;
 }
 
-/* List the layout for the back end to program. Returns how many @assignments were written. */
-unsigned int bpmu_layout_assignments(struct bpmu_target *t, int cpu_class,
+/*
+ * List the layout for the back end to program, but for the events on the counters in @without.
+ * Returns how many @assignments were written.
+ */
+unsigned int bpmu_layout_assignments(struct bpmu_target *t, int cpu_class, u64 without,
 				     struct bpmu_assignment *assignments)
 {
 	struct bpmu_context *ctx;
@@ -124,11 +131,11 @@ unsigned int bpmu_layout_assignments(struct bpmu_target *t, int cpu_class,
 	bpmu_for_each_context(ctx, t) {
 		for (i = 0; i < ctx->nr; i++) {
 			const struct bpmu_hw_event *hw = bpmu_hw_event_of(ctx, i, cpu_class);
+			struct bpmu_place place = ctx->counts[i].place;
 
-			if (bpmu_on_counter(ctx->counts[i].source))
-				assignments[nr++] = (struct bpmu_assignment){
-					hw, hw->counters, ctx->counts[i].place
-				};
+			if (bpmu_on_counter(ctx->counts[i].source) &&
+			    !(without & BIT_ULL(place.counter)))
+				assignments[nr++] = (struct bpmu_assignment){ hw, hw->counters, place };
 		}
 	}
 	return nr;

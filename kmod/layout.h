@@ -7,8 +7,11 @@
 
 struct bpmu_cpu;
 
+/* No target's layout has this number. Unlike 0, it says that the registers are still ours. */
+#define BPMU_NOBODYS_LAYOUT U64_MAX
+
 void bpmu_layout_update(struct bpmu_target *t, const struct bpmu_cpu *cpu);
-unsigned int bpmu_layout_assignments(struct bpmu_target *t, int cpu_class,
+unsigned int bpmu_layout_assignments(struct bpmu_target *t, int cpu_class, u64 without,
 				     struct bpmu_assignment *assignments);
 
 #endif /* BAREPMU_LAYOUT_H */

@@ -3,12 +3,43 @@
  * The groups of all the multiplexed sets of a target are numbered in one circular list. A turn
  * takes groups from that list for as long as they fit beside the pinned events. The first group
  * that does not fit begins the next turn, so each group runs once in every round.
+ *
+ * An estimate scales a count by the time for which its group ran. That is right only if the group
+ * saw a fair sample of the work, which takes two more things.
+ *
+ * A short task ends within its first turn. So the tasks of a set do not all begin with the same
+ * groups: their first turns go round the circle, just as the turns of one long task do.
+ *
+ * Programs have rhythms, such as a shell loop that runs two commands alternately. A strict rotation
+ * can fall in step with one, and show some groups only the first command. So a rotation leaves out
+ * some of its steps, at a rate that is irrational. No rhythm can keep in step with that, and yet
+ * the shares even out much sooner than random choices would.
  */
 #include "batch.h"
 #include "multiplex.h"
 
 /* A turn ends at the first tick or switch after this much running time. */
-#define TURN_TIME (BPMU_FAST_TICK * 3 / 4)
+#define TURN_TIME (500 * NSEC_PER_USEC)
+
+/*
+ * The share of its steps that a rotation takes, as a fraction of 2^32. From task to task it is
+ * 0.618, the inverse of the golden ratio. Within a task it is 0.854, which is 1 less the fourth
+ * power of that, because there a step that is left out keeps the other groups waiting.
+ */
+#define STEPS_BETWEEN_TASKS 0x9e3779b9
+#define STEPS_WITHIN_TASK 0xdaa66d2c
+
+/* Move a rotation on to the group @next, or leave this step out. Returns whether it has moved. */
+static bool step(struct bpmu_rotation *rotation, u32 next, u32 share)
+{
+	u32 phase = READ_ONCE(rotation->phase) + share;
+
+	WRITE_ONCE(rotation->phase, phase);
+	if (phase >= share)
+		return false;
+	WRITE_ONCE(rotation->first, next);
+	return true;
+}
 
 /* Add a group to the batch if it fits. The groups that are in already may move to make room. */
 static bool try_group(struct bpmu_batch *batch, unsigned int pinned, struct bpmu_context *ctx,
@@ -58,35 +89,80 @@ static void offer_turn(struct bpmu_batch *batch, unsigned int pinned, struct bpm
 	} else {
 		runs = try_group(batch, pinned, ctx, from, to);
 		t->rotating = !runs;
-		t->next_turn = number;
+		t->turn.next = number;
 	}
 	/* A group is counted whole or not at all, so its software events wait with it. */
 	for (; !runs && from < to; from++)
 		bpmu_count_set_source(&ctx->counts[from], BPMU_WAITING);
 }
 
-/* Add the groups of the current turn to a batch that has the target's pinned events. */
-void bpmu_multiplex_fill(struct bpmu_target *t, struct bpmu_batch *batch)
+/* Offer a turn to every group, beginning with the one that has the number @first. */
+static void go_round(struct bpmu_target *t, struct bpmu_batch *batch, u32 first)
 {
 	unsigned int pinned = batch->nr, lap, group, number;
 	struct bpmu_context *ctx;
 
-	/* The first lap runs from t->turn to the end of the list, and the second up to t->turn. */
+	/* The first lap runs from @first to the end of the list, and the second up to @first. */
 	for (lap = 0; lap < 2; lap++) {
 		number = 0;
 		bpmu_for_each_context(ctx, t)
 			for (group = 0; ctx->takes_turns && group < ctx->set->nr_groups; group++)
-				if ((number++ < t->turn) == lap)
+				if ((number++ < first) == lap)
 					offer_turn(batch, pinned, ctx, group, number - 1);
 	}
 }
 
-/* End the turn of a saved target, some of whose groups are waiting, if its time is up. */
-void bpmu_multiplex_rotate(struct bpmu_target *t)
+/*
+ * If this is a target's first turn on a class, returns the place at which it is to begin. The first
+ * set in the circle keeps that place for all the sets.
+ */
+static struct bpmu_rotation *claim_start(struct bpmu_target *t, int cpu_class)
 {
-	if (t->turn_time < TURN_TIME)
+	struct bpmu_context *ctx;
+
+	bpmu_for_each_context(ctx, t) {
+		if (!ctx->takes_turns)
+			continue;
+		if (ctx->classes_begun & BIT(cpu_class))
+			break;
+		ctx->classes_begun |= BIT(cpu_class);
+		return &ctx->set->starts[cpu_class];
+	}
+	return NULL;
+}
+
+/*
+ * Add the groups of the current turn to a batch that has the target's pinned events.
+ *
+ * Two new tasks that come here at the same moment may both take the same start. That favours no
+ * group, so it is not worth a lock on the way of a context switch.
+ */
+void bpmu_multiplex_fill(struct bpmu_target *t, struct bpmu_batch *batch)
+{
+	struct bpmu_rotation *rotation = &t->turn.rotations[batch->cpu_class];
+	struct bpmu_rotation *start = claim_start(t, batch->cpu_class);
+
+	t->turn.cpu_class = batch->cpu_class;
+	if (start) {
+		/* A full phase makes the task's own first step one that is taken. */
+		*rotation = (struct bpmu_rotation){ READ_ONCE(start->first), U32_MAX };
+		t->turn.time = 0;
+	}
+	go_round(t, batch, rotation->first);
+	if (start && t->rotating)
+		step(start, t->turn.next, STEPS_BETWEEN_TASKS);
+}
+
+/*
+ * End the turn of a target, some of whose groups are waiting, if its time is up. A move to a CPU of
+ * another class ends it too, or the circle of a class on which no turn ever ends would stand still.
+ */
+void bpmu_multiplex_rotate(struct bpmu_target *t, int cpu_class)
+{
+	struct bpmu_turn *turn = &t->turn;
+
+	if (turn->time < TURN_TIME && turn->cpu_class == cpu_class)
 		return;
-	t->turn = t->next_turn;
-	t->turn_time = 0;
-	t->stale = true;
+	turn->time = 0;
+	t->stale |= step(&turn->rotations[turn->cpu_class], turn->next, STEPS_WITHIN_TASK);
 }

@@ -17,6 +17,7 @@ struct bpmu_cpu {
 	int cpu_class; /* An index into the model's classes, or -1 if no counter can be used here. */
 	struct bpmu_target *thread; /* The thread that is loaded, or NULL. */
 	u64 layout; /* The layout that the control registers hold, or 0 if that is not known. */
+	struct bpmu_target *armed; /* The target whose samplers they hold, or NULL. */
 	u64 dirty; /* The counters that may hold somebody's count. */
 	bool acquired; /* The registers have been saved and taken over. */
 	bool tampered; /* Somebody else has written the control registers. */

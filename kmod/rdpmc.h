@@ -10,13 +10,14 @@ struct bpmu_context;
 
 /* One CPU's state. Only that CPU uses it, with interrupts off. */
 struct bpmu_rdpmc {
-	struct user_return_notifier notifier; /* This is registered while owned is not NULL. */
+	struct user_return_notifier notifier;
 	struct bpmu_context *owned; /* The current thread's contexts that have an owner. */
-	unsigned long pce; /* X86_CR4_PCE if the current thread is to have that bit, or 0. */
+	bool registered; /* The notifier is on the CPU's list. */
 	bool granted; /* The bit is set because we set it. */
 };
 
-void bpmu_rdpmc_init(struct bpmu_rdpmc *state);
+void bpmu_rdpmc_init(void);
 void bpmu_rdpmc_update(struct bpmu_rdpmc *state, struct bpmu_context *owned, bool allowed);
+void bpmu_rdpmc_leave(struct bpmu_rdpmc *state);
 
 #endif /* BAREPMU_RDPMC_H */

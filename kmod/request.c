@@ -104,6 +104,7 @@ static int check_event(struct bpmu_set *set, struct bpmu_event *event, struct ba
 	event->source = request->period ? BPMU_SAMPLER : BPMU_COUNTER;
 	set->hardware = true;
 	set->sampling |= !!request->period;
+	set->placed_while_started |= set->sampling;
 	set->samples_kernel |= request->period && request->flags & BAREPMU_EVENT_KERNEL;
 	return request->flags & BAREPMU_EVENT_CASCADE ? check_cascade(set, event, why) : 0;
 }
@@ -144,6 +145,7 @@ int bpmu_request_check(struct bpmu_set *set, const struct barepmu_config *config
 	if (!config_well_formed(config))
 		return bpmu_refuse(why, BAREPMU_REASON_MALFORMED, 0);
 	set->flags = config->flags;
+	set->placed_while_started = bpmu_multiplexed(set);
 	set->target_type = config->target;
 	set->max_frames = config->max_frames;
 	set->multi_thread = set->flags & BAREPMU_SET_INHERIT ||

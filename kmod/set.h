@@ -13,6 +13,7 @@
 #include <linux/workqueue.h>
 
 #include "event.h"
+#include "multiplex.h"
 #include "quota.h"
 #include "wakeup.h"
 
@@ -28,6 +29,7 @@ struct bpmu_set {
 	bool samples_kernel; /* Some event is sampled by overflow and counts kernel mode. */
 	bool privileged; /* Some event needs CAP_PERFMON. */
 	bool cascades; /* Some event is started by the overflow of another. */
+	bool placed_while_started; /* It samples or is multiplexed, so a stop changes the layout. */
 	bool split; /* Its events keep to their sibling's half of the general counters. */
 	u32 needs; /* The BPMU_NEED_* flags of all its events together. */
 	u32 max_frames;
@@ -74,6 +76,12 @@ struct bpmu_set {
 		struct barepmu_read detail;
 		bool any;
 	} reaped;
+
+	/*
+	 * Where the next new thread begins in the circle of multiplexed groups, for each CPU class.
+	 * Threads use this without a lock; see multiplex.c.
+	 */
+	struct bpmu_rotation starts[BPMU_MAX_CLASSES];
 
 	/* These statistics are updated from any context, without a lock. */
 	atomic_t nr_attached;

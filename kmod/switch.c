@@ -49,7 +49,7 @@ static __always_inline void update(struct bpmu_cpu *cpu, struct bpmu_target *t)
 	struct bpmu_context *ctx;
 
 	t->stamp = now;
-	t->turn_time += ns;
+	t->turn.time += ns;
 	bpmu_for_each_context(ctx, t) {
 		if (!ctx->started)
 			continue;
@@ -131,8 +131,9 @@ static noinline void program(struct bpmu_cpu *cpu, struct bpmu_target *t)
 		return;
 	if (!cpu->acquired)
 		bpmu_cpu_acquire(cpu);
-	bpmu_ops.program(assignments, bpmu_layout_assignments(t, cpu->cpu_class, assignments),
+	bpmu_ops.program(assignments, bpmu_layout_assignments(t, cpu->cpu_class, 0, assignments),
 			 distrust);
+	cpu->armed = t->samplers ? t : NULL;
 	cpu->tampered = false;
 	if (distrust)
 		cpu->dirty = bpmu_model.classes[cpu->cpu_class].counters;
@@ -146,6 +147,35 @@ static noinline void program(struct bpmu_cpu *cpu, struct bpmu_target *t)
 		cpu->dirty = 0;
 	}
 	cpu->dirty |= t->counters;
+}
+
+/*
+ * Take a saved target's samplers out of the control registers. Under a global control, that alone
+ * holds them still, and KVM and Intel PT set all its bits without asking. A sampler would then
+ * overflow under another thread, and nobody would claim its NMI.
+ */
+static noinline void disarm(struct bpmu_cpu *cpu, struct bpmu_target *t)
+{
+	struct bpmu_assignment assignments[BPMU_MAX_LIVE];
+
+	cpu->armed = NULL;
+	if (!(bpmu_model.features & BAREPMU_FEATURE_GLOBAL_CONTROL))
+		return;
+	bpmu_ops.program(assignments,
+			 bpmu_layout_assignments(t, cpu->cpu_class, t->samplers, assignments),
+			 false);
+	cpu->layout = BPMU_NOBODYS_LAYOUT;
+}
+
+/* Work out a saved target's layout again, and undo what the old one needed and the new one does not. */
+static noinline void update_layout(struct bpmu_cpu *cpu, struct bpmu_target *t)
+{
+	bpmu_layout_update(t, cpu);
+	if (t == cpu->thread)
+		bpmu_rdpmc_update(&cpu->rdpmc, t->owned, t->rdpmc);
+	/* A target that still has hardware events is about to be programmed anyway. */
+	if (cpu->armed == t && !t->hardware)
+		disarm(cpu, t);
 }
 
 /*
@@ -223,16 +253,13 @@ static __always_inline void restore(struct bpmu_cpu *cpu, struct bpmu_target *t,
 				    enum restore_cause cause)
 {
 	bool load_stopped = cause == AFTER_SWITCH;
-	u64 enable = 0, samplers = 0;
 	struct bpmu_context *ctx;
+	u64 enable = 0;
 
 	if (unlikely(t->rotating))
-		bpmu_multiplex_rotate(t);
-	if (unlikely(t->stale)) {
-		bpmu_layout_update(t, cpu);
-		if (t == cpu->thread)
-			bpmu_rdpmc_update(&cpu->rdpmc, t->owned, t->rdpmc);
-	}
+		bpmu_multiplex_rotate(t, cpu->cpu_class);
+	if (unlikely(t->stale))
+		update_layout(cpu, t);
 	if (unlikely(cpu->layout != t->layout) && t->hardware) {
 		program(cpu, t);
 		load_stopped = true;
@@ -245,7 +272,6 @@ static __always_inline void restore(struct bpmu_cpu *cpu, struct bpmu_target *t,
 	bpmu_for_each_context(ctx, t) {
 		if (ctx->started) {
 			enable |= load(cpu, ctx);
-			samplers |= ctx->counters & t->samplers;
 		} else if (load_stopped) {
 			/* An owner can read a stopped counter too, and must find its own count. */
 			load(cpu, ctx);
@@ -258,8 +284,8 @@ static __always_inline void restore(struct bpmu_cpu *cpu, struct bpmu_target *t,
 	t->enabled = enable;
 	barrier();
 	WRITE_ONCE(t->running, true);
-	if (unlikely(samplers)) {
-		WRITE_ONCE(cpu->samplers, samplers);
+	if (unlikely(t->samplers)) {
+		WRITE_ONCE(cpu->samplers, t->samplers);
 		WRITE_ONCE(cpu->sampling, t);
 	}
 	if (enable)
@@ -326,13 +352,15 @@ void bpmu_switch_out(struct bpmu_target *t, bool scheduling)
 	bpmu_for_each_context(ctx, t)
 		ctx->switches += scheduling;
 	save(cpu, t, false);
+	if (unlikely(cpu->armed == t))
+		disarm(cpu, t);
 	bpmu_for_each_context(ctx, t)
 		if (ctx->page)
 			bpmu_publish_counts(ctx);
 	if (t == cpu->thread) {
 		cpu->thread = NULL;
-		if (cpu->rdpmc.owned)
-			bpmu_rdpmc_update(&cpu->rdpmc, NULL, false);
+		if (cpu->rdpmc.registered)
+			bpmu_rdpmc_leave(&cpu->rdpmc);
 	}
 	if (unlikely(cpu->leaving))
 		bpmu_cpu_release(cpu);

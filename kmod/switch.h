@@ -19,8 +19,7 @@ static inline void bpmu_set_started(struct bpmu_context *ctx, bool start)
 {
 	ctx->started = start && ctx->attached;
 	ctx->start_at_exec = false;
-	/* Only the groups of started sets take turns. */
-	if (unlikely(bpmu_multiplexed(ctx->set)))
+	if (unlikely(ctx->set->placed_while_started))
 		ctx->target->stale = true;
 }
 

@@ -16,6 +16,8 @@
 #include <linux/spinlock.h>
 #include <linux/time64.h>
 
+#include "multiplex.h"
+
 /* The periods that a target can ask of its CPU's timer; see tick.c. */
 #define BPMU_SLOW_TICK (100 * NSEC_PER_MSEC) /* This is enough to keep counters from wrapping. */
 #define BPMU_FAST_TICK (4 * NSEC_PER_MSEC) /* This also rotates groups and limits samples. */
@@ -35,16 +37,14 @@ struct bpmu_target {
 	bool stale; /* The layout has to be worked out again before the next restore. */
 	bool own_assignment; /* Some context's counters were chosen here, not copied at fork. */
 	bool running; /* It has been restored and not yet saved, so an NMI may use its contexts. */
-	u32 turn; /* The multiplexed group that goes first in this turn. */
-	u32 next_turn; /* The first group that did not fit in this turn. */
-	u64 turn_time; /* The nanoseconds that it has run in this turn. */
+	struct bpmu_turn turn;
 	u64 enabled; /* The counters that the last restore started. */
 	u64 stamp; /* The time-stamp counter at the last update. */
 
 	/* The layout, which bpmu_layout_update() derives from the contexts. It is guarded alike. */
 	u64 layout; /* A number that is never reused: equal numbers mean equal control registers. */
 	u64 counters; /* The counters that its events occupy. */
-	u64 samplers; /* Those of the counters that interrupt. */
+	u64 samplers; /* Those of the counters that interrupt. Their sets are all started. */
 	struct bpmu_context *owned; /* The first context that has an owner. */
 	u32 tick; /* The timer period that it needs. */
 	bool hardware; /* Some context has hardware events. */
