@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A CPU's list of user-return notifiers has no lock, and KVM adds to it with interrupts on. So the
- * module must never edit that list from an interrupt, as when another thread ends an ownership.
+ * The notifier that runs at each of an owner's returns to user mode: when it leaves the kernel's
+ * list, and what it costs in a guest.
  */
 #include <pthread.h>
 
@@ -49,6 +49,7 @@ static void lose_ownership(CHECKS, bool by_unmapping)
 	close(ending.set.fd);
 }
 
+/* A CPU's list of these notifiers has no lock, and KVM adds to it with interrupts on. */
 TEST(another_thread_ends_an_ownership_without_editing_the_list_from_an_interrupt)
 {
 	NEED_PMU();
@@ -67,6 +68,41 @@ TEST(another_thread_ends_an_ownership_without_editing_the_list_from_an_interrupt
 	EXPECT_EQ(0, shell("grep -q barepmu_unregister " TRACING "trace"));
 	EXPECT_NE(0, shell("grep '] ..[hH].*barepmu_unregister' " TRACING "trace"));
 	EXPECT_EQ(0, shell("echo -:barepmu_unregister >>" TRACING "kprobe_events"));
+}
+
+#define RETURNS 10000
+
+/* How often the kernel reads CR4 while an owner of @event makes RETURNS system calls. */
+static uint32_t cr4_reads_of_owner(CHECKS, struct barepmu_event event)
+{
+	struct raw_set set;
+	uint64_t exits;
+	uint32_t reads;
+
+	ASSERT_EQ(0, pin_thread(0, nth_cpu(0)));
+	ASSERT_EQ(0, raw_own_one(&set, event));
+	ASSERT_EQ(0, raw_start(set.fd));
+	exits = set.page->kernel_exits;
+	reads = lab_cr4_meter().reads;
+	for (int i = 0; i < RETURNS; i++)
+		syscall(SYS_getppid);
+	reads = lab_cr4_meter().reads - reads;
+	EXPECT_GE(set.page->kernel_exits - exits, RETURNS);
+	return reads;
+}
+
+/* The kernel itself reads CR4 now and then, so these allow a few. */
+TEST(owner_of_software_events_does_not_read_cr4)
+{
+	NEED_LAB();
+	EXPECT_LT(cr4_reads_of_owner(_metadata, raw_software(BAREPMU_SW_TASK_CLOCK)), RETURNS / 100);
+}
+
+TEST(owner_in_a_guest_does_not_read_cr4)
+{
+	NEED_FAULT("kvm");
+	SKIP_UNLESS(strcmp(lab_kernel(), "7"), "this kernel keeps its copy of CR4 from modules");
+	EXPECT_LT(cr4_reads_of_owner(_metadata, raw_instructions()), RETURNS / 100);
 }
 
 TEST_HARNESS_MAIN
