@@ -40,7 +40,7 @@ test-full:
 bench:
 	@$(call prepare)
 	@$(MAKE) -s -j$$(nproc) build/bin/barepmu $(bench) $(host_benches)
-	@selftests/bench/run
+	@selftests/bench/run $(if $(TABLES),--all --tables '$(TABLES)')
 	@build/selftests/bench/report/scaling build/bin/barepmu
 
 lint:
@@ -58,7 +58,7 @@ make selftests    build every test program
 make demo         count gzip and an example in the lab
 make test         the tests, on the host and in the lab
 make test-full    the same, then every kernel, long fuzzing and the packages
-make bench        what barepmu costs, beside perf
+make bench        what barepmu costs, beside perf; TABLES=compare or write uses docs/performance.md
 make lint         style and static checks
 make install      install under PREFIX=/usr/local, or stage in DESTDIR; make uninstall undoes it
 make deb          Debian packages, in build/deb/
