@@ -24,6 +24,17 @@ all: user module
 prepare = tools/deps build lab emulator $(1) && tools/lab/kernel 6.12 >/dev/null && \
 	  tools/lab/emulator/build >/dev/null
 
+# The lab runs on Debian 12 and 13. On any other host, its targets run in a Debian tree.
+lab_targets := demo test bench lint
+ifneq ($(filter $(lab_targets),$(MAKECMDGOALS)),)
+TREE ?= $(shell tools/deps --is-debian || echo bookworm)
+endif
+
+ifneq ($(TREE),)
+$(lab_targets):
+	@tools/lab/tree --suite '$(TREE)' $(if $(filter-out demo,$@),--deps $@) -- \
+		make $(MAKEOVERRIDES) TREE= $@
+else
 demo:
 	@$(call prepare)
 	@$(MAKE) -s -j$$(nproc) examples
@@ -33,12 +44,8 @@ test:
 	@$(call prepare,test)
 	@selftests/run
 
-test-full:
-	@$(call prepare,test package tree debug-kernel)
-	@selftests/run --plan selftests/quick.plan --plan selftests/full.plan
-
 bench:
-	@$(call prepare)
+	@$(call prepare,bench)
 	@$(MAKE) -s -j$$(nproc) build/bin/barepmu $(bench) $(host_benches)
 	@selftests/bench/run $(if $(TABLES),--all --tables '$(TABLES)')
 	@build/selftests/bench/report/scaling build/bin/barepmu
@@ -46,6 +53,11 @@ bench:
 lint:
 	@tools/deps build lint
 	@tools/lint
+endif
+
+test-full:
+	@$(call prepare,test package rpm tree debug-kernel)
+	@selftests/run --plan selftests/quick.plan --plan selftests/full.plan
 
 clean:
 	rm -rf build
@@ -64,7 +76,7 @@ make install      install under PREFIX=/usr/local, or stage in DESTDIR; make uni
 make deb          Debian packages, in build/deb/
 make clean        remove build/
 
-V=1 shows the commands.
+V=1 shows the commands. TREE=bookworm or trixie runs demo, test, bench or lint in a Debian tree.
 endef
 
 help:

@@ -3,7 +3,7 @@
 
 module_sources := Kbuild VERSION uapi/linux/barepmu.h \
 		  $(wildcard kmod/*.[ch] kmod/*/*.[ch] rules/*.[ch])
-lab_kernels := 6.1 6.12 6.12-rt 7 debug
+lab_kernels := 5.10 6.1 6.12 6.12-rt 7 debug
 
 ifeq ($(KDIR)$(KERNEL),)
 KDIR := $(wildcard /lib/modules/$(shell uname -r)/build)

@@ -34,17 +34,45 @@ cached() {
 		mkdir "$dir.new"
 		cd "$dir.new" || exit
 		"$@" >&2
+		rm -rf apt
 		mv -T "$dir.new" "$dir"
 	) 9>"$dir.lock"
 }
 
-# Options for apt-get and apt-cache, for callers that use sources other than the machine's.
-apt_options=()
+# archive LABEL: the address of Debian's archive with that label, if this machine's apt uses it.
+archive() {
+	command -v apt-get >/dev/null || return 0
+	# shellcheck disable=SC2016 # apt expands it
+	apt-get indextargets --format '$(REPO_URI)' "Label: $1" | sed -n '1s|/$||p'
+}
+
+mirror() {
+	archive Debian | grep . || die "apt has no Debian source: run apt-get update"
+}
+
+# use_suites SUITE...: has dependencies() and unpack() use these suites of Debian, whichever release
+# this machine runs. Their indexes go in ./apt, so that the machine's apt settings stay as they are.
+use_suites() {
+	local keyring=/usr/share/keyrings/debian-archive-keyring.gpg main security suite uri
+
+	main=$(mirror)
+	security=$(archive Debian-Security)
+	mkdir -p apt/lists/partial
+	for suite; do
+		[[ $suite == *-security ]] && uri=${security:-$main-security} || uri=$main
+		echo "deb [signed-by=$keyring] $uri $suite main"
+	done >apt/sources.list
+	apt_options=(-o "Dir::Etc::SourceList=$PWD/apt/sources.list" -o Dir::Etc::SourceParts=/dev/null
+		-o "Dir::State::Lists=$PWD/apt/lists" -o "Dir::Cache=$PWD/apt" -o Acquire::Retries=3
+		-o Dir::State::Status=/dev/null -o "APT::Sandbox::User=$(id -un)"
+		-o Acquire::Languages=none)
+	apt-get "${apt_options[@]}" -qq --error-on=any update || die "could not read the index of $*"
+}
 
 # dependencies PACKAGE REGEX: the packages matching REGEX that PACKAGE depends on.
 dependencies() {
 	LC_ALL=C apt-cache "${apt_options[@]}" depends "$1" | sed -n 's/^ *|\?Depends: //p' |
-		grep -E "$2" || die "apt does not know $1: run apt-get update (the lab needs Debian 12)"
+		grep -E "$2" || die "Debian's archive has no $1 that depends on a package like $2"
 }
 
 # unpack DIR PACKAGE...: downloads packages and unpacks them in DIR, without installing them.
@@ -52,8 +80,7 @@ unpack() {
 	local dir=$1 deb
 
 	shift
-	apt-get "${apt_options[@]}" -qq -o Acquire::Retries=3 -o APT::Sandbox::User="$(id -un)" \
-		download "$@" || die "could not download $*: run apt-get update and try again"
+	apt-get "${apt_options[@]}" -qq download "$@" || die "could not download $*"
 	for deb in ./*.deb; do
 		dpkg-deb -x "$deb" "$dir"
 		rm "$deb"
@@ -64,33 +91,35 @@ as_root() {
 	if ((EUID)); then sudo "$@"; else "$@"; fi
 }
 
-# The Debian archive that this machine's apt uses.
-mirror() {
-	# shellcheck disable=SC2016 # apt expands it
-	apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | head -n 1 | grep . ||
-		die "apt has no Debian source: run apt-get update"
-}
-
-# debian_tree SUITE DIR [PACKAGE]...: a minimal Debian system in DIR.
+# debian_tree SUITE DIR [PACKAGE]...: a minimal Debian system in DIR. On a machine whose apt names
+# no Debian archive, debootstrap chooses one.
 debian_tree() {
-	local IFS=, archive
+	local IFS=, from
 
 	need tree
-	archive=$(mirror)
+	from=$(archive Debian)
 	as_root /usr/sbin/debootstrap --variant=minbase ${3:+--include="${*:3}"} "$1" "$2" \
-		"$archive" >"$2.log" || die "debootstrap failed: $(tail -n 5 "$2.log")"
+		${from:+"$from"} >"$2.log" || die "debootstrap failed: $(tail -n 5 "$2.log")"
 }
+
+# Further directories for in_tree() to mount: pairs of a path here and a path in the system.
+tree_mounts=()
 
 # in_tree DIR USER SHARED COMMAND...: runs COMMAND in such a system, where the directory SHARED has
 # the same path as here. The mounts are private, and end with the command.
 in_tree() {
 	# shellcheck disable=SC2016 # the inner shell expands them
 	as_root unshare --mount sh -ec '
-		tree=$1 user=$2 shared=$3
-		shift 3
-		mkdir -p "$tree$shared"
-		mount --bind "$shared" "$tree$shared"
+		tree=$1 user=$2
+		shift 2
+		while [ "$1" != -- ]; do
+			mkdir -p "$tree$2"
+			mount --rbind "$1" "$tree$2"
+			shift 2
+		done
+		shift
 		mount -t proc proc "$tree/proc"
 		exec chroot --userspec="$user" "$tree" \
-			env -i PATH=/usr/sbin:/usr/bin HOME=/root LC_ALL=C.UTF-8 "$@"' sh "$@"
+			env -i PATH=/usr/sbin:/usr/bin HOME=/root LC_ALL=C.UTF-8 "$@"' \
+		sh "$1" "$2" "$3" "$3" "${tree_mounts[@]}" -- "${@:4}"
 }
