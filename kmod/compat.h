@@ -29,9 +29,12 @@
 
 #include <linux/fs.h>
 #include <linux/hrtimer.h>
+#include <linux/irq_work.h>
 #include <linux/mm.h>
 #include <linux/sched.h>
 #include <linux/sched/coredump.h>
+#include <linux/sched/mm.h>
+#include <linux/string.h>
 #include <linux/syscore_ops.h>
 #include <linux/workqueue.h>
 
@@ -51,6 +54,64 @@
 
 #ifndef native_wrmsrq
 #define native_wrmsrq(msr, value) __wrmsr(msr, lower_32_bits(value), upper_32_bits(value))
+#endif
+
+#ifndef MSR_AMD64_PERF_CNTR_GLOBAL_CTL
+#define MSR_AMD64_PERF_CNTR_GLOBAL_STATUS 0xc0000300
+#define MSR_AMD64_PERF_CNTR_GLOBAL_CTL 0xc0000301
+#define MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR 0xc0000302
+#endif
+
+/* Word 18 is a copy of EDX of CPUID leaf 7, so a kernel has these bits before it names them. */
+#ifndef X86_FEATURE_RTM_ALWAYS_ABORT
+#define X86_FEATURE_RTM_ALWAYS_ABORT (18 * 32 + 11)
+#endif
+#ifndef X86_FEATURE_HYBRID_CPU
+#define X86_FEATURE_HYBRID_CPU (18 * 32 + 15)
+#endif
+
+static inline bool bpmu_cpu_has_perfmon_v2(void)
+{
+#ifdef X86_FEATURE_PERFMON_V2
+	return boot_cpu_has(X86_FEATURE_PERFMON_V2);
+#else
+	return boot_cpu_data.extended_cpuid_level >= 0x80000022 && cpuid_eax(0x80000022) & BIT(0);
+#endif
+}
+
+#ifndef IRQ_WORK_INIT
+#define IRQ_WORK_INIT(function) ((struct irq_work){ .func = function })
+#define IRQ_WORK_INIT_HARD(function) \
+	((struct irq_work){ .flags = ATOMIC_INIT(IRQ_WORK_HARD_IRQ), .func = function })
+#endif
+
+#ifndef memset_startat
+#define memset_startat(object, value, member)                               \
+	memset((u8 *)(object) + offsetof(typeof(*(object)), member), value, \
+	       sizeof(*(object)) - offsetof(typeof(*(object)), member))
+#endif
+
+/* Before Linux 6.1, a process's mappings are a linked list. */
+#ifndef VMA_ITERATOR
+struct bpmu_vma_iterator {
+	struct mm_struct *mm;
+	unsigned long start;
+};
+
+#define VMA_ITERATOR(name, mm, start) struct bpmu_vma_iterator name = { mm, start }
+#define for_each_vma(iterator, vma) \
+	for (vma = find_vma((iterator).mm, (iterator).start); vma; vma = vma->vm_next)
+#endif
+
+/* The kernel's version also serves interrupts, through a variable that was not always exported. */
+#if defined(CONFIG_MEMCG) && !defined(HAVE_INT_ACTIVE_MEMCG)
+#define set_active_memcg(memcg) xchg(&current->active_memcg, memcg)
+#endif
+
+#ifdef HAVE_TASK_STATE
+#define bpmu_task_state(task) READ_ONCE((task)->__state)
+#else
+#define bpmu_task_state(task) READ_ONCE((task)->state)
 #endif
 
 #ifndef HAVE_HRTIMER_SETUP
@@ -146,12 +207,31 @@ static inline bool bpmu_task_dumpable(struct task_struct *task)
 #define bpmu_cr4_set cr4_set_bits_irqsoff
 #define bpmu_cr4_clear cr4_clear_bits_irqsoff
 #define bpmu_cr4_read_shadow cr4_read_shadow
-#elif defined(CONFIG_PARAVIRT_XXL)
-#define bpmu_cr4_set(bits) __write_cr4(__read_cr4() | (bits))
-#define bpmu_cr4_clear(bits) __write_cr4(__read_cr4() & ~(bits))
-#define bpmu_cr4_read_shadow __read_cr4
 #else
-#error "barepmu needs CONFIG_PARAVIRT_XXL on this kernel, to write CR4"
+#define bpmu_cr4_set(bits) bpmu_write_cr4(__read_cr4() | (bits))
+#define bpmu_cr4_clear(bits) bpmu_write_cr4(__read_cr4() & ~(bits))
+#define bpmu_cr4_read_shadow __read_cr4
+#endif
+
+#ifdef CONFIG_PARAVIRT_XXL
+#define bpmu_write_cr4 __write_cr4
+#else
+/*
+ * Here __write_cr4() would call a function that is not exported. That function also keeps an exploit
+ * from jumping to its instruction to turn SMEP or SMAP off, so this one checks after the write too.
+ */
+static inline void bpmu_write_cr4(unsigned long value)
+{
+	unsigned long pinned;
+
+	do {
+		asm volatile("mov %0, %%cr4" : "+r"(value) : : "memory");
+		pinned = (boot_cpu_has(X86_FEATURE_SMEP) ? X86_CR4_SMEP : 0) |
+			 (boot_cpu_has(X86_FEATURE_SMAP) ? X86_CR4_SMAP : 0);
+		pinned &= ~value;
+		value |= pinned;
+	} while (WARN_ON_ONCE(pinned));
+}
 #endif
 
 #endif /* BAREPMU_COMPAT_H */

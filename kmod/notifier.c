@@ -86,7 +86,7 @@ static void edit_if_interrupted(void *info)
  */
 static bool is_blocked(struct task_struct *task)
 {
-	unsigned int state = READ_ONCE(task->__state);
+	unsigned int state = bpmu_task_state(task);
 
 	if (state == TASK_RUNNING || state == TASK_WAKING)
 		return false;

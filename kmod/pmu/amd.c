@@ -26,7 +26,7 @@ void bpmu_amd_identify(struct bpmu_cpu_id *id)
 {
 	unsigned int nr = boot_cpu_has(X86_FEATURE_PERFCTR_CORE) ? 6 : 4;
 
-	if (boot_cpu_has(X86_FEATURE_PERFCTR_CORE) && boot_cpu_has(X86_FEATURE_PERFMON_V2)) {
+	if (boot_cpu_has(X86_FEATURE_PERFCTR_CORE) && bpmu_cpu_has_perfmon_v2()) {
 		id->version = 2;
 		nr = min(cpuid_ebx(LEAF_PERFMON) & 0xf, MAX_COUNTERS);
 	}

@@ -34,5 +34,28 @@ for kernel; do
 		tap_contains "$kernel: $option is named" "error: #error \"barepmu needs CONFIG_$option" \
 			"$output"
 	done
+
+	output=$(tools/lab/kbuild "$kernel" "$module" -s VERSION=5 PATCHLEVEL=4 modules 2>&1)
+	tap_contains "$kernel: headers that are too old are refused" \
+		'barepmu needs Linux 5.10 or later, and these headers are for 5.4' "$(head -n 1 <<<"$output")"
+
+	# An argument too many stands for a change in the kernel that the probe does not know. It has
+	# to stop the build even though the module would compile with the old form of the interface.
+	sed -i 's/vm_flags_set(vma, VM_IO/&, 0/; s/trace_sched_process_exit(task/&, 0, 0/' \
+		"$module"/kmod/compat/*.c
+	probes=(exit_group_dead)
+	! grep -q VM_FLAGS_SET "$module/probes.h" || probes+=(vm_flags_set)
+	output=$(tools/lab/kbuild "$kernel" "$module" -sk kmod/main.o 2>&1)
+	tap_check "$kernel: a probe that fails for another reason stops the build" test $? != 0
+	for probe in "${probes[@]}"; do
+		tap_contains "$kernel: $probe is named" "neither half of kmod/compat/$probe.c" "$output"
+	done
+	cp kmod/compat/*.c "$module/kmod/compat"
+
+	echo '#undef CONFIG_PARAVIRT_XXL' >"$module/native.h"
+	output=$(tools/lab/kbuild "$kernel" "$module" -s "KCPPFLAGS=-include $PWD/$module/native.h" \
+		kmod/rdpmc.o 2>&1 && nm -u "$module/kmod/rdpmc.o")
+	tap_equal "$kernel: without CONFIG_PARAVIRT_XXL, writing CR4 needs no private function" 0 \
+		"$?$(grep -E 'error|write_cr4' <<<"$output")"
 done
 tap_done
