@@ -3,40 +3,10 @@
 #ifndef BAREPMU_FAMILY_H
 #define BAREPMU_FAMILY_H
 
+#include "registers.h"
 #include "rules.h"
 
-#ifndef __KERNEL__
-#define BIT(n) (1UL << (n))
-#define BIT_ULL(n) (1ULL << (n))
-#define GENMASK_ULL(high, low) ((~0ULL >> (63 - (high))) & (~0ULL << (low)))
-#define hweight16(word) __builtin_popcount(word)
-#endif
-
 #define BPMU_FIXED(n) BIT_ULL(BAREPMU_FIXED_BASE + (n))
-
-/* The event select of Intel and AMD. */
-#define SELECT_EVENT 0xffULL
-#define SELECT_UMASK 0xff00ULL
-#define SELECT_USER BIT_ULL(16)
-#define SELECT_KERNEL BIT_ULL(17)
-#define SELECT_EDGE BIT_ULL(18)
-#define SELECT_INTERRUPT BIT_ULL(20)
-#define SELECT_ANY_THREAD BIT_ULL(21)
-#define SELECT_ENABLE BIT_ULL(22)
-#define SELECT_INVERT BIT_ULL(23)
-#define SELECT_CMASK GENMASK_ULL(31, 24)
-#define SELECT_CODE (SELECT_EVENT | SELECT_UMASK)
-#define SELECT_FILTERS (SELECT_EDGE | SELECT_INVERT | SELECT_CMASK)
-
-#define INTEL_SELECT_IN_TX BIT_ULL(32)
-#define INTEL_SELECT_CHECKPOINTED BIT_ULL(33)
-#define INTEL_SELECT_ADAPTIVE BIT_ULL(34)
-#define INTEL_SELECT_EQUAL BIT_ULL(36)
-#define INTEL_SELECT_UMASK2 GENMASK_ULL(47, 40)
-
-#define AMD_SELECT_EVENT_HIGH GENMASK_ULL(35, 32)
-#define AMD_SELECT_GUEST BIT_ULL(40)
-#define AMD_SELECT_HOST BIT_ULL(41)
 
 #define P4_NR_COUNTERS 18
 #define P4_NR_UNITS (BAREPMU_P4_CRU45 + 1)
@@ -81,8 +51,8 @@ static inline bool bpmu_samples_precisely(const struct barepmu_event *event)
 	return event->period && (event->flags & BAREPMU_EVENT_PRECISE);
 }
 
-/* One event on one class. */
-struct bpmu_request {
+/* An encoder is given one event, on one class. */
+struct bpmu_encode_args {
 	const struct bpmu_model *model;
 	const struct bpmu_cpu_class *cpu_class;
 	const struct barepmu_event *event;
@@ -93,18 +63,16 @@ struct bpmu_request {
  * An encoder finds its result zeroed, but for the class's counters and the usual least period. It
  * narrows the counters, to none if need be.
  */
-void bpmu_intel_typical_id(struct bpmu_cpu_id *id);
 void bpmu_intel_describe(const struct bpmu_cpu_id *id, struct bpmu_model *model);
-bool bpmu_intel_encode(const struct bpmu_request *request, struct bpmu_hw_event *hw,
+bool bpmu_intel_encode(const struct bpmu_encode_args *args, struct bpmu_hw_event *hw,
 		       struct bpmu_fault *fault);
 
-void bpmu_amd_typical_id(struct bpmu_cpu_id *id);
 void bpmu_amd_describe(const struct bpmu_cpu_id *id, struct bpmu_model *model);
-bool bpmu_amd_encode(const struct bpmu_request *request, struct bpmu_hw_event *hw,
+bool bpmu_amd_encode(const struct bpmu_encode_args *args, struct bpmu_hw_event *hw,
 		     struct bpmu_fault *fault);
 
 void bpmu_p4_describe(const struct bpmu_cpu_id *id, struct bpmu_model *model);
-bool bpmu_p4_encode(const struct bpmu_request *request, struct bpmu_hw_event *hw,
+bool bpmu_p4_encode(const struct bpmu_encode_args *args, struct bpmu_hw_event *hw,
 		    struct bpmu_fault *fault);
 bool bpmu_p4_has_unit(const struct bpmu_model *model, unsigned int unit);
 /* The counters that an overflow of @counter can start. */

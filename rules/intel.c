@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* Intel's architectural performance monitoring, and what each core adds to it. */
-#include "intel.h"
-
-#define CAP_PEBS_TRAP BIT_ULL(6)
-#define CAP_PEBS_FORMAT(capabilities) (((capabilities) >> 8) & 0xf)
-#define CAP_FULL_WIDTH BIT_ULL(13)
-#define CAP_PEBS_BASELINE BIT_ULL(14)
+#include "cpus.h"
+#include "family.h"
 
 #define ADAPTIVE_PEBS_FORMAT 4
 #define LAST_PEBS_FORMAT 4
@@ -17,63 +13,18 @@
 #define TSX_COUNTER BIT_ULL(3)
 #define CHECKPOINT_COUNTER BIT_ULL(2)
 
-#define CODE_CYCLES 0x003c
-#define CODE_INSTRUCTIONS 0x00c0
-#define CODE_PREC_DIST 0x01c0
-#define EVENT_UOPS_RETIRED 0xc2
-
-#define MODEL_MEROM 0x0f
-#define MODEL_SANDY_BRIDGE 0x2a
-#define MODEL_SANDY_BRIDGE_EP 0x2d
-
-void bpmu_intel_typical_id(struct bpmu_cpu_id *id)
-{
-	const struct bpmu_intel_typical *first = &bpmu_intel_core(id, BAREPMU_CORE_MAIN)->typical;
-	unsigned int type;
-
-	id->version = first->version;
-	id->width = first->width;
-	id->pebs = true;
-	id->no_any_thread = first->version >= 5;
-	id->tsx = CAP_PEBS_FORMAT(first->capabilities) >= 2;
-
-	for (type = 0; type < BAREPMU_MAX_CORE_TYPES; type++) {
-		const struct bpmu_intel_core *table = bpmu_intel_core(id, type);
-		struct bpmu_core_id *core = &id->cores[type];
-		unsigned int general;
-
-		if (!table)
-			continue;
-		general = id->smt ? table->typical.general : table->typical.general_without_smt;
-		core->counters = (BIT_ULL(general) - 1) | (u64)table->typical.fixed
-								  << BAREPMU_FIXED_BASE;
-		core->capabilities = table->typical.capabilities;
-		if (table->typical.version >= 6)
-			core->select_bits = INTEL_SELECT_EQUAL | INTEL_SELECT_UMASK2;
-	}
-}
-
-static u32 pebs_microcode(const struct bpmu_cpu_id *id)
-{
-	if (id->family == 6 && id->model == MODEL_SANDY_BRIDGE)
-		return 0x28;
-	if (id->family == 6 && id->model == MODEL_SANDY_BRIDGE_EP)
-		return id->stepping <= 6 ? 0x618 : 0x70c;
-	return 0;
-}
-
 static void describe_pebs(const struct bpmu_cpu_id *id, struct bpmu_model *model)
 {
 	u64 capabilities = id->cores[0].capabilities;
 	unsigned int format = CAP_PEBS_FORMAT(capabilities);
 
-	if (!id->pebs || id->version < 2 || (id->family == 6 && id->model == MODEL_MEROM))
+	if (!id->pebs || id->version < 2 || (model->part->flags & PART_BROKEN_PEBS))
 		return;
 
 	model->pebs_format = (u8)format;
 	model->pebs_trap = capabilities & CAP_PEBS_TRAP;
 	model->pebs_adaptive = format >= ADAPTIVE_PEBS_FORMAT && (capabilities & CAP_PEBS_BASELINE);
-	model->pebs_microcode = pebs_microcode(id);
+	model->pebs_microcode = model->part->pebs_microcode;
 
 	if (format > LAST_PEBS_FORMAT) {
 		model->pebs_refusal = BAREPMU_REASON_PEBS_FORMAT;
@@ -86,26 +37,17 @@ static void describe_pebs(const struct bpmu_cpu_id *id, struct bpmu_model *model
 	}
 }
 
-/* @rule itself, or where its list goes on; NULL at the very end. */
-static const struct bpmu_intel_rule *follow(const struct bpmu_intel_rule *rule)
+static void describe_class(const struct bpmu_cpu_id *id, const struct bpmu_part *part,
+			   unsigned int type, struct bpmu_cpu_class *cpu_class)
 {
-	return rule->last ? rule : rule->then;
-}
+	const struct bpmu_core *core = part->cores[type] ?: &bpmu_intel_unknown;
+	const struct bpmu_extra_use *extra;
 
-static void describe_class(const struct bpmu_cpu_id *id, unsigned int type,
-			   struct bpmu_cpu_class *cpu_class)
-{
-	const struct bpmu_intel_core *table = bpmu_intel_core(id, type);
-	const struct bpmu_intel_extra *extra;
-	const struct bpmu_intel_rule *rule;
-
-	if (!table)
-		table = &bpmu_intel_architectural;
-	cpu_class->intel = table;
+	cpu_class->core = core;
 	cpu_class->core_type = (u8)type;
 
 	cpu_class->counters = id->cores[type].counters & USABLE_COUNTERS;
-	if ((table->quirks & QUIRK_HIDDEN_COUNTERS) && cpu_class->counters == SMALL_CORE_COUNTERS &&
+	if ((core->quirks & QUIRK_HIDDEN_COUNTERS) && cpu_class->counters == SMALL_CORE_COUNTERS &&
 	    id->cores[BAREPMU_CORE_EFFICIENT].counters)
 		cpu_class->counters |= HIDDEN_COUNTERS;
 	if (id->version < 2)
@@ -120,10 +62,8 @@ static void describe_class(const struct bpmu_cpu_id *id, unsigned int type,
 	if (id->tsx && type == BAREPMU_CORE_MAIN)
 		cpu_class->select_bits |= INTEL_SELECT_IN_TX | INTEL_SELECT_CHECKPOINTED;
 
-	for (rule = follow(table->rules); rule; rule = follow(rule + 1))
-		if (hweight16(rule->counters) <= 2)
-			cpu_class->scarce |= rule->counters;
-	for (extra = table->extras; extra->extra_reg; extra++)
+	cpu_class->scarce = bpmu_core_scarce(core);
+	for (extra = core->extras; extra && extra->extra_reg; extra++)
 		cpu_class->extra_regs |= BIT(extra->extra_reg);
 }
 
@@ -131,7 +71,6 @@ void bpmu_intel_describe(const struct bpmu_cpu_id *id, struct bpmu_model *model)
 {
 	unsigned int type, quirks;
 
-	model->family = BAREPMU_FAMILY_INTEL;
 	if (id->version >= 2)
 		model->features |= BAREPMU_FEATURE_GLOBAL_CONTROL;
 	if (id->version >= 6)
@@ -142,9 +81,9 @@ void bpmu_intel_describe(const struct bpmu_cpu_id *id, struct bpmu_model *model)
 
 	for (type = 0; type < BAREPMU_MAX_CORE_TYPES; type++)
 		if (id->cores[type].counters)
-			describe_class(id, type, &model->classes[model->nr_classes++]);
+			describe_class(id, model->part, type, &model->classes[model->nr_classes++]);
 
-	quirks = model->classes[0].intel->quirks;
+	quirks = model->classes[0].core->quirks;
 	model->siblings_interfere = quirks & (QUIRK_NEHALEM | QUIRK_CORRUPTS);
 	model->flush_selects = (quirks & QUIRK_NEHALEM) && id->version >= 2 &&
 			       (model->classes[0].counters & 0xf) == 0xf;
@@ -156,43 +95,36 @@ void bpmu_intel_describe(const struct bpmu_cpu_id *id, struct bpmu_model *model)
 	}
 }
 
-static const struct bpmu_intel_rule *find_rule(const struct bpmu_intel_rule *rule, u64 config)
-{
-	unsigned int event = config & SELECT_EVENT;
-
-	for (rule = follow(rule); rule; rule = follow(rule + 1))
-		if (event >= rule->first && event <= rule->last &&
-		    (config & rule->mask) == rule->bits)
-			return rule;
-	return NULL;
-}
-
 /* The fixed counter that counts exactly what @config does on a general one, if any. */
 static u64 fixed_twin(u64 config)
 {
 	switch (config & ~SELECT_ANY_THREAD) {
-	case CODE_INSTRUCTIONS:
+	case INTEL_CODE_INSTRUCTIONS:
 		return BPMU_FIXED(0);
-	case CODE_CYCLES:
+	case INTEL_CODE_CYCLES:
 		return BPMU_FIXED(1);
 	default:
 		return 0;
 	}
 }
 
-static bool choose_counters(const struct bpmu_request *request, u32 *flags,
+static bool choose_counters(const struct bpmu_encode_args *args, u32 *flags,
 			    struct bpmu_hw_event *hw, struct bpmu_fault *fault)
 {
-	u64 config = request->code->config, filters = config & ~(SELECT_CODE | SELECT_ANY_THREAD);
-	const struct bpmu_intel_rule *rule = find_rule(request->cpu_class->intel->rules, config);
+	u64 config = args->code->config, filters = config & ~(SELECT_CODE | SELECT_ANY_THREAD);
+	const struct bpmu_constraint *constraint =
+		bpmu_find_constraint(args->cpu_class->core->constraints, config);
 	unsigned int fixed = (config & SELECT_UMASK) >> 8;
 
-	*flags = rule ? rule->flags : 0;
-	if (*flags & RULE_FIXED_0) {
+	*flags = constraint ? constraint->flags : 0;
+	if (*flags & CONSTRAINT_FIXED_0) {
 		fixed = 1;
 	} else if (config & SELECT_EVENT) {
-		hw->counters &= (rule ? rule->counters : BPMU_GENERAL_COUNTERS) |
-				fixed_twin(config);
+		/* Whoever names a counter may know better than a guess. */
+		if (constraint && !((*flags & BPMU_TRAIT_GUESSED) && args->event->counters))
+			hw->counters &= constraint->counters | fixed_twin(config);
+		else
+			hw->counters &= BPMU_GENERAL_COUNTERS | fixed_twin(config);
 		return true;
 	}
 
@@ -202,21 +134,19 @@ static bool choose_counters(const struct bpmu_request *request, u32 *flags,
 	return true;
 }
 
-static bool choose_extra_reg(const struct bpmu_request *request, struct bpmu_hw_event *hw,
+static bool choose_extra_reg(const struct bpmu_encode_args *args, struct bpmu_hw_event *hw,
 			     struct bpmu_fault *fault)
 {
-	const struct barepmu_code *code = request->code;
-	const struct bpmu_intel_extra *extra = request->cpu_class->intel->extras;
-	u64 value = code->extra[0], name = code->config & SELECT_CODE;
+	const struct barepmu_code *code = args->code;
+	const struct bpmu_extra_use *extra = bpmu_core_extra(args->cpu_class->core, code->config);
+	u64 value = code->extra[0];
 	unsigned int variant;
 
-	while (extra->extra_reg && (!name || (extra->code[0] != name && extra->code[1] != name)))
-		extra++;
-	if (!extra->extra_reg)
+	if (!extra)
 		return !value || bpmu_reject(fault, BAREPMU_REASON_RESERVED_BITS, value);
 
-	variant = extra->code[1] == name;
-	if (!(request->cpu_class->extra_regs & BIT(extra->extra_reg)))
+	variant = extra->code[1] == (code->config & SELECT_CODE);
+	if (!(args->cpu_class->extra_regs & BIT(extra->extra_reg)))
 		return bpmu_reject(fault, BAREPMU_REASON_UNSUPPORTED_EVENT, 0);
 	if (!value)
 		return bpmu_reject(fault, BAREPMU_REASON_NO_EXTRA, 0);
@@ -229,7 +159,7 @@ static bool choose_extra_reg(const struct bpmu_request *request, struct bpmu_hw_
 	hw->variant = (u8)variant;
 	hw->variants = (u8)(BIT(variant) | (value & ~extra->valid[!variant] ? 0 : BIT(!variant)));
 	hw->flip = extra->code[0] ^ extra->code[1];
-	if (request->model->shared_extra_regs)
+	if (args->model->shared_extra_regs)
 		hw->flags |= BPMU_NEED_CORE;
 	return true;
 }
@@ -239,30 +169,31 @@ static bool is_cycles_alias(u64 config)
 {
 	u64 event = config & SELECT_EVENT;
 
-	return (event == CODE_INSTRUCTIONS || event == EVENT_UOPS_RETIRED) &&
+	return (event == INTEL_CODE_INSTRUCTIONS ||
+		event == (INTEL_CODE_UOPS_RETIRED & SELECT_EVENT)) &&
 	       (config & (SELECT_INVERT | SELECT_EDGE)) == SELECT_INVERT && (config & SELECT_CMASK);
 }
 
-static u64 even_counters(const struct bpmu_request *request, u64 counters)
+static u64 even_counters(const struct bpmu_encode_args *args, u64 counters)
 {
-	const struct bpmu_intel_core *table = request->cpu_class->intel;
+	const struct bpmu_core *core = args->cpu_class->core;
 
-	if (table->dist == DIST_NONE)
+	if (core->distribution == DIST_NONE)
 		return 0;
-	if (table->dist == DIST_PREC_DIST)
-		return (request->code->config & SELECT_CODE) == CODE_PREC_DIST ? counters : 0;
+	if (core->distribution == DIST_PREC_DIST)
+		return (args->code->config & SELECT_CODE) == INTEL_CODE_PREC_DIST ? counters : 0;
 	if (counters & BPMU_FIXED(0))
 		return BPMU_FIXED(0);
-	return table->dist == DIST_ANY ? counters : counters & BIT_ULL(0);
+	return core->distribution == DIST_ANY ? counters : counters & BIT_ULL(0);
 }
 
-static bool arm_pebs(const struct bpmu_request *request, struct bpmu_hw_event *hw,
+static bool arm_pebs(const struct bpmu_encode_args *args, struct bpmu_hw_event *hw,
 		     struct bpmu_fault *fault)
 {
-	const struct bpmu_model *model = request->model;
-	const struct bpmu_intel_core *table = request->cpu_class->intel;
-	u64 config = request->code->config;
-	const struct bpmu_intel_rule *rule = find_rule(table->precise, config);
+	const struct bpmu_model *model = args->model;
+	const struct bpmu_core *core = args->cpu_class->core;
+	u64 config = args->code->config;
+	const struct bpmu_constraint *constraint = bpmu_find_constraint(core->precise, config);
 
 	if (model->pebs_refusal == BAREPMU_REASON_PEBS_FORMAT)
 		return bpmu_reject(fault, BAREPMU_REASON_PEBS_FORMAT, model->pebs_format);
@@ -272,20 +203,20 @@ static bool arm_pebs(const struct bpmu_request *request, struct bpmu_hw_event *h
 	    (config & (SELECT_ANY_THREAD | INTEL_SELECT_IN_TX | INTEL_SELECT_CHECKPOINTED)))
 		return bpmu_reject(fault, BAREPMU_REASON_NO_PRECISE, 0);
 
-	if (rule) {
-		hw->counters &= rule->counters | ~BPMU_GENERAL_COUNTERS;
-		hw->traits |= rule->flags & RULE_TRAITS;
+	if (constraint) {
+		hw->counters &= constraint->counters | ~BPMU_GENERAL_COUNTERS;
+		hw->traits |= constraint->flags & CONSTRAINT_TRAITS;
 	}
 	if (model->pebs_adaptive)
 		hw->select |= INTEL_SELECT_ADAPTIVE;
-	else if (rule && (!(config & SELECT_FILTERS) || is_cycles_alias(config)))
+	else if (constraint && (!(config & SELECT_FILTERS) || is_cycles_alias(config)))
 		hw->counters &= BPMU_GENERAL_COUNTERS;
 	else
 		hw->counters = 0;
 
-	if (request->event->period && (request->event->flags & BAREPMU_EVENT_PRECISE_DIST)) {
-		hw->counters = even_counters(request, hw->counters);
-		if (table->quirks & QUIRK_DIST_128)
+	if (args->event->period && (args->event->flags & BAREPMU_EVENT_PRECISE_DIST)) {
+		hw->counters = even_counters(args, hw->counters);
+		if (core->quirks & QUIRK_DIST_128)
 			hw->min_period = 128;
 	}
 	if (!hw->counters)
@@ -297,46 +228,46 @@ static bool arm_pebs(const struct bpmu_request *request, struct bpmu_hw_event *h
 	return true;
 }
 
-bool bpmu_intel_encode(const struct bpmu_request *request, struct bpmu_hw_event *hw,
+bool bpmu_intel_encode(const struct bpmu_encode_args *args, struct bpmu_hw_event *hw,
 		       struct bpmu_fault *fault)
 {
-	const struct barepmu_code *code = request->code;
-	u64 reserved = code->config & ~request->cpu_class->select_bits;
-	bool smt = request->model->features & BAREPMU_FEATURE_SMT;
+	const struct barepmu_code *code = args->code;
+	u64 reserved = code->config & ~args->cpu_class->select_bits;
+	bool smt = args->model->features & BAREPMU_FEATURE_SMT;
 	u32 flags;
 
 	if (!reserved)
 		reserved = code->extra[1] | code->extra[2];
 	if (reserved)
 		return bpmu_reject(fault, BAREPMU_REASON_RESERVED_BITS, reserved);
-	if (!choose_counters(request, &flags, hw, fault))
+	if (!choose_counters(args, &flags, hw, fault))
 		return false;
 	if (code->config & INTEL_SELECT_CHECKPOINTED) {
 		/* The interrupt would abort the transaction, and that would undo the overflow. */
-		if (request->event->period)
+		if (args->event->period)
 			return bpmu_reject(fault, BAREPMU_REASON_NO_SAMPLING, 0);
 		hw->counters &= CHECKPOINT_COUNTER;
 	}
 	if (!hw->counters)
 		return true;
-	if (!choose_extra_reg(request, hw, fault))
+	if (!choose_extra_reg(args, hw, fault))
 		return false;
 
-	hw->select = code->config | bpmu_select_modes(request->event);
-	hw->traits = flags & RULE_TRAITS;
-	if (flags & RULE_PERIOD_128)
+	hw->select = code->config | bpmu_select_modes(args->event);
+	hw->traits = flags & CONSTRAINT_TRAITS;
+	if (flags & CONSTRAINT_PERIOD_128)
 		hw->min_period = 128;
-	else if (request->cpu_class->intel->min_period)
-		hw->min_period = request->cpu_class->intel->min_period;
+	else if (args->cpu_class->core->min_period)
+		hw->min_period = args->cpu_class->core->min_period;
 
 	if (code->config & SELECT_ANY_THREAD)
 		hw->flags |= BPMU_NEED_PRIVILEGE;
 	if (smt && (flags & BPMU_TRAIT_PMU_ALONE))
 		hw->flags |= BPMU_NEED_CORE;
-	if (smt && (flags & RULE_CORRUPTS))
+	if (smt && (flags & CONSTRAINT_CORRUPTS))
 		hw->flags |= BPMU_NEED_SPLIT;
 
-	if ((flags & RULE_PEBS_ONLY) || bpmu_samples_precisely(request->event))
-		return arm_pebs(request, hw, fault);
+	if ((flags & CONSTRAINT_PEBS_ONLY) || bpmu_samples_precisely(args->event))
+		return arm_pebs(args, hw, fault);
 	return true;
 }

@@ -1,18 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* Chooses the family, and applies the rules that all families share. */
+#include "cpus.h"
 #include "family.h"
 
 /* Where siblings corrupt each other's counters, each can keep to two of the four. */
 #define HALF_COUNTERS 0x3ULL
 #define HALF_SHIFT 2
 
-static bool is_p4(const struct bpmu_cpu_id *id)
+#define FIRST_TSX_PEBS_FORMAT 2
+
+/* Fills in what a retail part with this @core reports about it. */
+static void typical_core_id(const struct bpmu_core *core, bool smt, struct bpmu_core_id *id)
 {
-	return id->vendor == BPMU_VENDOR_INTEL && id->family == 15 && !id->version;
+	unsigned int general = core->typical.general;
+
+	if (!smt && core->typical.general_without_smt)
+		general = core->typical.general_without_smt;
+	id->counters = (BIT_ULL(general) - 1) | (u64)core->typical.fixed << BAREPMU_FIXED_BASE;
+	id->capabilities = core->typical.capabilities;
+	if (core->typical.version >= 6)
+		id->select_bits = INTEL_SELECT_EQUAL | INTEL_SELECT_UMASK2;
 }
 
 void bpmu_typical_id(struct bpmu_cpu_id *id)
 {
+	const struct bpmu_part *part = bpmu_find_part(id->vendor, id->family, id->model,
+						      id->stepping);
+	const struct bpmu_core *core = part->cores[BAREPMU_CORE_MAIN];
+	unsigned int type;
+
 	*id = (struct bpmu_cpu_id){
 		.vendor = id->vendor,
 		.family = id->family,
@@ -20,16 +36,27 @@ void bpmu_typical_id(struct bpmu_cpu_id *id)
 		.stepping = id->stepping,
 		.smt = id->smt,
 		.microcode = ~0U,
+		.version = core->typical.version,
+		.width = core->typical.width,
+		.pebs = core->pmu == BAREPMU_FAMILY_INTEL,
+		.ibs = core->typical.ibs,
+		.no_any_thread = core->typical.version >= 5,
+		.tsx = CAP_PEBS_FORMAT(core->typical.capabilities) >= FIRST_TSX_PEBS_FORMAT,
 	};
+	for (type = 0; type < BAREPMU_MAX_CORE_TYPES; type++)
+		if (part->cores[type])
+			typical_core_id(part->cores[type], id->smt, &id->cores[type]);
+}
 
-	if (is_p4(id)) {
-		id->width = 40;
-		id->cores[0].counters = P4_EVEN_COUNTERS | P4_ODD_COUNTERS;
-	} else if (id->vendor == BPMU_VENDOR_INTEL) {
-		bpmu_intel_typical_id(id);
-	} else if (id->vendor == BPMU_VENDOR_AMD) {
-		bpmu_amd_typical_id(id);
-	}
+static const struct bpmu_part *part_of(const struct bpmu_cpu_id *id)
+{
+	const struct bpmu_part *part = bpmu_find_part(id->vendor, id->family, id->model,
+						      id->stepping);
+
+	/* A hypervisor may give the Pentium 4's family to a CPU with an architectural PMU. */
+	if (part->cores[BAREPMU_CORE_MAIN]->pmu == BAREPMU_FAMILY_P4 && id->version)
+		return &bpmu_unknown_intel_part;
+	return part;
 }
 
 void bpmu_describe(const struct bpmu_cpu_id *id, struct bpmu_model *model)
@@ -39,17 +66,18 @@ void bpmu_describe(const struct bpmu_cpu_id *id, struct bpmu_model *model)
 	    id->width < 32 || id->width > 63)
 		return;
 
+	model->part = part_of(id);
+	model->family = model->part->cores[BAREPMU_CORE_MAIN]->pmu;
 	model->version = id->version;
-	model->features = BAREPMU_FEATURE_SAMPLING | (id->smt ? BAREPMU_FEATURE_SMT : 0);
+	model->features = BAREPMU_FEATURE_SAMPLING | (id->smt ? BAREPMU_FEATURE_SMT : 0) |
+			  (model->part->flags & PART_UNKNOWN ? BAREPMU_FEATURE_UNKNOWN_CPU : 0);
 	model->width = id->width;
 	model->write_width = id->width;
-	model->cpu_family = (u8)id->family;
-	model->cpu_model = (u8)id->model;
 	model->pebs_refusal = BAREPMU_REASON_NO_PRECISE;
 
-	if (is_p4(id))
+	if (model->family == BAREPMU_FAMILY_P4)
 		bpmu_p4_describe(id, model);
-	else if (id->vendor == BPMU_VENDOR_INTEL)
+	else if (model->family == BAREPMU_FAMILY_INTEL)
 		bpmu_intel_describe(id, model);
 	else
 		bpmu_amd_describe(id, model);
@@ -59,7 +87,7 @@ static bool encode_for_class(const struct bpmu_model *model, const struct bpmu_c
 			     const struct barepmu_event *event, struct bpmu_hw_event *hw,
 			     struct bpmu_fault *fault)
 {
-	const struct bpmu_request request = {
+	const struct bpmu_encode_args args = {
 		.model = model,
 		.cpu_class = cpu_class,
 		.event = event,
@@ -74,15 +102,15 @@ static bool encode_for_class(const struct bpmu_model *model, const struct bpmu_c
 	};
 
 	if (model->family == BAREPMU_FAMILY_P4)
-		ok = bpmu_p4_encode(&request, hw, fault);
+		ok = bpmu_p4_encode(&args, hw, fault);
 	else if (event->unit)
 		ok = bpmu_reject(fault, BAREPMU_REASON_MALFORMED, 0);
 	else if (event->flags & BAREPMU_EVENT_CASCADE)
 		ok = bpmu_reject(fault, BAREPMU_REASON_BAD_CASCADE, 0);
 	else if (model->family == BAREPMU_FAMILY_INTEL)
-		ok = bpmu_intel_encode(&request, hw, fault);
+		ok = bpmu_intel_encode(&args, hw, fault);
 	else
-		ok = bpmu_amd_encode(&request, hw, fault);
+		ok = bpmu_amd_encode(&args, hw, fault);
 
 	if (event->counters)
 		hw->counters &= event->counters;

@@ -4,28 +4,13 @@
  * ESCRs that are wired to it. With Hyper-Threading, thread 0 gets the even ESCRs and their
  * counters, and thread 1 the odd ones.
  */
+#include "cpus.h"
 #include "family.h"
 
-#define ESCR_T1_USER BIT_ULL(0)
-#define ESCR_T1_KERNEL BIT_ULL(1)
-#define ESCR_T0_SHIFT 2
-#define ESCR_EVENT_SHIFT 25
-#define ESCR_FIELDS GENMASK_ULL(30, 4)
-
-#define CCCR_ESCR_SHIFT 13
-#define CCCR_ANY_THREAD_ACTIVE GENMASK_ULL(17, 16)
-#define CCCR_COMPARE BIT_ULL(18)
-#define CCCR_FILTERS GENMASK_ULL(24, 18)
-#define CCCR_T0_INTERRUPT BIT_ULL(26)
-#define CCCR_CASCADE BIT_ULL(30)
-
-#define REPLAY_TAG_UOPS BIT_ULL(24)
 #define REPLAY_METRICS 0x18607ULL
 #define REPLAY_MATRIX 0x13ULL
 
-#define EVENT_INSTR_COMPLETED 0x07
 #define EVENT_REPLAY 0x09
-#define FIRST_PRESCOTT 3
 
 #define E(event) BIT_ULL(event)
 
@@ -72,13 +57,13 @@ void bpmu_p4_describe(const struct bpmu_cpu_id *id, struct bpmu_model *model)
 {
 	unsigned int thread;
 
-	model->family = BAREPMU_FAMILY_P4;
 	model->nr_classes = id->smt ? 2 : 1;
 	model->siblings_interfere = true;
 	model->shared_extra_regs = id->smt;
 	for (thread = 0; thread < model->nr_classes; thread++) {
 		struct bpmu_cpu_class *cpu_class = &model->classes[thread];
 
+		cpu_class->core = model->part->cores[BAREPMU_CORE_MAIN];
 		cpu_class->thread = (u8)thread;
 		cpu_class->counters = id->cores[0].counters;
 		if (id->smt)
@@ -99,15 +84,15 @@ u64 bpmu_p4_followers(unsigned int counter)
 bool bpmu_p4_has_unit(const struct bpmu_model *model, unsigned int unit)
 {
 	if (unit == BAREPMU_P4_IQ)
-		return model->cpu_model == 1 || model->cpu_model == 2;
+		return model->classes[0].core->quirks & QUIRK_IQ_ESCRS;
 	return unit >= BAREPMU_P4_BPU && unit < P4_NR_UNITS;
 }
 
 static bool has_event(const struct bpmu_model *model, unsigned int unit, unsigned int event)
 {
 	if ((unit == BAREPMU_P4_CRU01 || unit == BAREPMU_P4_CRU23) &&
-	    event == EVENT_INSTR_COMPLETED)
-		return model->cpu_model >= FIRST_PRESCOTT;
+	    event == P4_EVENT_INSTR_COMPLETED)
+		return model->classes[0].core->quirks & QUIRK_INSTR_COMPLETED;
 	return !(units[unit].unsupported & E(event));
 }
 
@@ -123,15 +108,15 @@ static u64 reserved_bits(const struct barepmu_code *code, bool replay)
 	       (code->extra[2] & ~REPLAY_MATRIX);
 }
 
-static void encode_registers(const struct bpmu_request *request, struct bpmu_hw_event *hw)
+static void encode_registers(const struct bpmu_encode_args *args, struct bpmu_hw_event *hw)
 {
-	const struct barepmu_event *event = request->event;
-	unsigned int thread = request->cpu_class->thread;
-	u64 filters = request->code->extra[0];
+	const struct barepmu_event *event = args->event;
+	unsigned int thread = args->cpu_class->thread;
+	u64 filters = args->code->extra[0];
 	u64 modes = (event->flags & BAREPMU_EVENT_USER ? ESCR_T1_USER : 0) |
 		    (event->flags & BAREPMU_EVENT_KERNEL ? ESCR_T1_KERNEL : 0);
 
-	hw->select = request->code->config | (thread ? modes : modes << ESCR_T0_SHIFT);
+	hw->select = args->code->config | (thread ? modes : modes << ESCR_T0_SHIFT);
 	/* The other filter fields do nothing without compare. */
 	hw->cccr = (u32)((u64)units[event->unit].select << CCCR_ESCR_SHIFT |
 			 CCCR_ANY_THREAD_ACTIVE | (filters ? filters | CCCR_COMPARE : 0) |
@@ -139,21 +124,21 @@ static void encode_registers(const struct bpmu_request *request, struct bpmu_hw_
 			 (event->flags & BAREPMU_EVENT_CASCADE ? CCCR_CASCADE : 0));
 }
 
-bool bpmu_p4_encode(const struct bpmu_request *request, struct bpmu_hw_event *hw,
+bool bpmu_p4_encode(const struct bpmu_encode_args *args, struct bpmu_hw_event *hw,
 		    struct bpmu_fault *fault)
 {
-	const struct barepmu_event *event = request->event;
-	const struct barepmu_code *code = request->code;
+	const struct barepmu_event *event = args->event;
+	const struct barepmu_code *code = args->code;
 	unsigned int number = (code->config >> ESCR_EVENT_SHIFT) & 0x3f;
-	bool smt = request->model->features & BAREPMU_FEATURE_SMT;
+	bool smt = args->model->features & BAREPMU_FEATURE_SMT;
 	bool replay = event->unit == BAREPMU_P4_CRU23 && number == EVENT_REPLAY;
 	u64 reserved = reserved_bits(code, replay);
 	const struct unit *unit;
 
 	if (reserved)
 		return bpmu_reject(fault, BAREPMU_REASON_RESERVED_BITS, reserved);
-	if (!bpmu_p4_has_unit(request->model, event->unit) ||
-	    !has_event(request->model, event->unit, number))
+	if (!bpmu_p4_has_unit(args->model, event->unit) ||
+	    !has_event(args->model, event->unit, number))
 		return bpmu_reject(fault, BAREPMU_REASON_UNSUPPORTED_EVENT, 0);
 	if (bpmu_samples_precisely(event))
 		return bpmu_reject(fault, BAREPMU_REASON_NO_PRECISE, 0);
@@ -183,6 +168,6 @@ bool bpmu_p4_encode(const struct bpmu_request *request, struct bpmu_hw_event *hw
 			hw->flags |= smt ? BPMU_NEED_CORE : 0;
 		}
 	}
-	encode_registers(request, hw);
+	encode_registers(args, hw);
 	return true;
 }

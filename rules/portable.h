@@ -17,6 +17,15 @@
 #define u16 __u16
 #define u32 __u32
 #define u64 __u64
+
+#define BIT(n) (1UL << (n))
+#define BIT_ULL(n) (1ULL << (n))
+#define GENMASK_ULL(high, low) ((~0ULL >> (63 - (high))) & (~0ULL << (low)))
+#define hweight16(word) __builtin_popcount(word)
+#define __always_unused __attribute__((unused))
+#ifndef ARRAY_SIZE
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#endif
 #endif
 
 #endif /* BAREPMU_PORTABLE_H */

@@ -19,6 +19,7 @@
 #define BPMU_MAX_LIVE 24
 #define BPMU_GENERAL_COUNTERS 0xffffffffULL
 
+/* Hygon counts as AMD, whose family numbers it continues. */
 enum bpmu_vendor {
 	BPMU_VENDOR_OTHER,
 	BPMU_VENDOR_INTEL,
@@ -48,7 +49,8 @@ struct bpmu_cpu_id {
 	struct bpmu_core_id cores[BAREPMU_MAX_CORE_TYPES]; /* by enum barepmu_core_type */
 };
 
-struct bpmu_intel_core;
+struct bpmu_core;
+struct bpmu_part;
 
 /* Fields below the first blank line of a structure are for the rules and the back ends alone. */
 struct bpmu_cpu_class {
@@ -59,7 +61,7 @@ struct bpmu_cpu_class {
 	u8 extra_regs; /* bitmap of the enum bpmu_extra_reg that exist */
 	u64 select_bits; /* those that a user may set */
 	u64 scarce; /* counters to hand out last */
-	const struct bpmu_intel_core *intel;
+	const struct bpmu_core *core;
 };
 
 struct bpmu_model {
@@ -72,7 +74,7 @@ struct bpmu_model {
 	u8 nr_classes;
 	struct bpmu_cpu_class classes[BPMU_MAX_CLASSES];
 
-	u8 cpu_family, cpu_model;
+	const struct bpmu_part *part;
 	u8 pebs_refusal; /* enum barepmu_reason: why PEBS cannot be armed, or NONE */
 	u32 pebs_microcode; /* the least revision with working PEBS */
 	bool pebs_adaptive; /* every counter has PEBS, and records are made of groups */
@@ -99,6 +101,7 @@ struct bpmu_model {
 #define BPMU_TRAIT_LATENCY (1U << 5) /* a latency */
 #define BPMU_TRAIT_LATENCY_ENABLE (1U << 6) /* PEBS_ENABLE needs its load-latency bit */
 #define BPMU_TRAIT_STORE_ENABLE (1U << 7) /* PEBS_ENABLE needs its precise-store bit */
+#define BPMU_TRAIT_GUESSED (1U << 15) /* the CPU is unknown, so its counters are a guess */
 
 /* An extra register holds a further part of an event's code. Some have two variants. */
 enum bpmu_extra_reg {
@@ -107,6 +110,8 @@ enum bpmu_extra_reg {
 	BPMU_EXTRA_SNOOP,
 	BPMU_EXTRA_LATENCY,
 	BPMU_EXTRA_FRONTEND,
+	BPMU_EXTRA_OFF_MODULE_01, /* the first two of the four off-module response registers */
+	BPMU_EXTRA_OFF_MODULE_23, /* the last two of the four */
 	BPMU_EXTRA_REPLAY, /* Pentium 4: both tagging registers, the matrix in the upper half */
 	BPMU_NR_EXTRA_REGS,
 };

@@ -4,6 +4,7 @@
 #include <asm/cpufeature.h>
 #include <asm/processor.h>
 
+#include "../../rules/cpus.h"
 #include "backend.h"
 
 #define MSR_COUNTER 0xc1
@@ -17,9 +18,6 @@
 #define LEAF_PERFMON 0xa
 #define LEAF_CORE_TYPE 0x1a
 #define LEAF_PERFMON_EXT 0x23
-#define CORE_TYPE_ATOM 0x20
-#define ATOM_CRESTMONT 2
-#define MODEL_ARROW_LAKE_H 0xc5
 
 /* One counter's part of the fixed-counter control. */
 #define FIXED_KERNEL BIT_ULL(0)
@@ -35,6 +33,8 @@ static const u32 extra_msrs[BPMU_NR_EXTRA_REGS][2] = {
 	[BPMU_EXTRA_SNOOP] = { 0x1328, 0x1329 },
 	[BPMU_EXTRA_LATENCY] = { MSR_PEBS_LD_LAT_THRESHOLD },
 	[BPMU_EXTRA_FRONTEND] = { MSR_PEBS_FRONTEND },
+	[BPMU_EXTRA_OFF_MODULE_01] = { 0x3e0, 0x3e1 },
+	[BPMU_EXTRA_OFF_MODULE_23] = { 0x3e2, 0x3e3 },
 };
 
 /* Extra registers are numbered 2 * extra_reg + variant, and left alone until an event needs them. */
@@ -57,18 +57,13 @@ static u32 fixed_base __read_mostly;
 
 unsigned int bpmu_intel_core_type(void)
 {
-	u32 core;
+	const struct cpuinfo_x86 *cpu = &boot_cpu_data;
+	const struct bpmu_part *part;
 
 	if (!boot_cpu_has(X86_FEATURE_HYBRID_CPU) || boot_cpu_data.cpuid_level < LEAF_CORE_TYPE)
 		return BAREPMU_CORE_MAIN;
-	core = cpuid_eax(LEAF_CORE_TYPE);
-	if (core >> 24 != CORE_TYPE_ATOM)
-		return BAREPMU_CORE_MAIN;
-	/* Only this part has two generations of small core. */
-	if (boot_cpu_data.x86 == 6 && boot_cpu_data.x86_model == MODEL_ARROW_LAKE_H &&
-	    (core & 0xffffff) == ATOM_CRESTMONT)
-		return BAREPMU_CORE_LOW_POWER;
-	return BAREPMU_CORE_EFFICIENT;
+	part = bpmu_find_part(BPMU_VENDOR_INTEL, cpu->x86, cpu->x86_model, cpu->x86_stepping);
+	return bpmu_hybrid_core_type(part, cpuid_eax(LEAF_CORE_TYPE));
 }
 
 static void identify_extensions(struct bpmu_core_id *core)

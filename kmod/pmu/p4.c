@@ -7,8 +7,6 @@
 
 #include "backend.h"
 
-#define CCCR_ENABLE BIT_ULL(12)
-#define CCCR_CASCADE BIT_ULL(30)
 #define CCCR_OVERFLOW BIT_ULL(31)
 
 /* ESCRs are numbered 2 * unit + side. */

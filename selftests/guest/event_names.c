@@ -102,6 +102,19 @@ TEST(architectural_and_raw_events_work_on_an_unknown_model)
 	EXPECT_REFUSAL(tool_run("stat -e L2_RQSTS.MISS echo ran"), 1, "libpfm4 has no table");
 }
 
+TEST(an_unknown_model_says_so_once_when_a_counter_is_a_guess)
+{
+	const char *warning = "not in barepmu's table";
+
+	NEED_MODEL("unknown");
+	EXPECT_TRUE(raw_info().features & BAREPMU_FEATURE_UNKNOWN_CPU);
+	EXPECT_EQ(0, shell("dmesg | grep -q 'barepmu: this CPU is not in the table'"));
+	EXPECT_EQ(1, occurrences(tool_run("stat -r 2 -e r3f24,r4f24,cycles true").err, warning));
+	EXPECT_EQ(1, occurrences(tool_run("plan r3f24").err, warning));
+	EXPECT_EQ(0, occurrences(tool_run("stat -e cycles,cache-misses,r3f24:counter=5 true").err,
+				 warning));
+}
+
 TEST(commas_inside_terms_and_labels_survive)
 {
 	struct json_object *report;

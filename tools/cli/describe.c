@@ -91,3 +91,13 @@ void describe_json(struct json_object *object, const struct description *descrip
 	}
 	json_object_object_add(object, "core_types", types);
 }
+
+void describe_warning(const struct barepmu_events *events)
+{
+	struct barepmu_error warning;
+
+	if (!barepmu_events_warning(events, &warning))
+		return;
+	cli_error("warning: %s", warning.message);
+	cli_hint("%s", warning.remedy);
+}

@@ -5,10 +5,9 @@
 
 #include "cli.h"
 
-#define DESCRIBE_CPU_HELP                                                                            \
-	"      --cpu MODEL   describe that CPU, not this one: prescott, core2, sandybridge,\n"       \
-	"                    ivybridge, skylake, sapphirerapids, alderlake, lunarlake, barcelona,\n" \
-	"                    piledriver, zen2, zen4, or a libpfm4 name such as hsw\n"
+#define DESCRIBE_CPU_HELP                                                                             \
+	"      --cpu MODEL   describe that CPU, not this one: a name from 'barepmu list --models',\n" \
+	"                    a libpfm4 name such as hsw, or numbers such as GenuineIntel-6-8F\n"
 
 struct description {
 	int nr;
@@ -21,5 +20,7 @@ char *describe_counters(uint64_t counters);
 struct json_object *describe_counters_json(uint64_t counters);
 /* Adds the first encoding's fields to @object, and on a hybrid part "core_types" with each. */
 void describe_json(struct json_object *object, const struct description *description);
+/* Prints the library's warning about @events, if it has one. It accepts NULL. */
+void describe_warning(const struct barepmu_events *events);
 
 #endif /* DESCRIBE_H */

@@ -22,12 +22,14 @@ struct listing {
 static void print_help(void)
 {
 	fputs("usage: barepmu list [--cpu MODEL] [--json | --names] [WORD]...\n"
+	      "       barepmu list --models\n"
 	      "\n"
 	      "Lists events with their code, allowed counters, unit masks, modifiers and description.\n"
 	      "With words, only those whose names or descriptions hold them all, in any letter case;\n"
 	      "* and ? are wildcards. Needs no module.\n"
 	      "\n" DESCRIBE_CPU_HELP "      --json        print JSON\n"
 	      "      --names       print only the names, one a line\n"
+	      "      --models      print the names that --cpu takes, one a line\n"
 	      "\n"
 	      "Examples:\n"
 	      "  barepmu list\n"
@@ -287,11 +289,9 @@ static int show_all(struct listing *listing)
 int cmd_list(int argc, char **argv)
 {
 	static const struct option options[] = {
-		{ "cpu", required_argument, NULL, 'c' },
-		{ "json", no_argument, NULL, 'j' },
-		{ "names", no_argument, NULL, 'n' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
+		{ "cpu", required_argument, NULL, 'c' }, { "json", no_argument, NULL, 'j' },
+		{ "names", no_argument, NULL, 'n' },	 { "models", no_argument, NULL, 'm' },
+		{ "help", no_argument, NULL, 'h' },	 { 0 },
 	};
 	struct listing listing = { 0 };
 	bool json = false;
@@ -304,6 +304,10 @@ int cmd_list(int argc, char **argv)
 			json = true;
 		} else if (key == 'n') {
 			listing.names = true;
+		} else if (key == 'm') {
+			for (size_t i = 0; barepmu_cpu_name(i); i++)
+				puts(barepmu_cpu_name(i));
+			return EXIT_SUCCESS;
 		} else if (key == 'h') {
 			print_help();
 			return EXIT_SUCCESS;

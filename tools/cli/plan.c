@@ -216,6 +216,7 @@ int cmd_plan(int argc, char **argv)
 	free(list);
 	if (!events)
 		return cli_fail(&error);
+	describe_warning(events);
 	plan.events = events;
 	status = make_plan(&plan, json);
 	barepmu_events_free(events);

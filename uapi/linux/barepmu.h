@@ -47,6 +47,8 @@ enum barepmu_core_type {
 #define BAREPMU_FEATURE_SMT (1ULL << 6)
 /* perf cannot be kept off the PMU; its interference is detected and reported. */
 #define BAREPMU_FEATURE_UNGUARDED (1ULL << 7)
+/* The CPU is not in the module's table, so only its architectural events are sure to count. */
+#define BAREPMU_FEATURE_UNKNOWN_CPU (1ULL << 8)
 
 struct barepmu_info {
 	__u32 size;

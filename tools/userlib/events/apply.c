@@ -4,26 +4,8 @@
 
 #include "internal.h"
 
-#define CCCR_COMPLEMENT BIT(19)
-#define CCCR_THRESHOLD (0xfULL << 20)
-#define CCCR_EDGE BIT(24)
-#define ESCR_TAG_ENABLE BIT(4)
-#define ESCR_TAG (0xfULL << 5)
-#define P4_INSTR_COMPLETED 7
-
 #define IBS_OP_COUNT_OPS BIT(19)
 #define IBS_FETCH_RANDOMISE BIT(57)
-
-#define INTEL_CYCLES 0x003c
-#define INTEL_INSTRUCTIONS 0x00c0
-#define INTEL_PREC_DIST 0x01c0
-#define INTEL_UOPS_RETIRED 0x01c2
-#define INTEL_FIXED_INSTRUCTIONS 0x0100
-#define INTEL_FIXED_CYCLES 0x0200
-/* Inverted with a counter mask of 16: true in every cycle, as no core retires so many. */
-#define EVERY_CYCLE 0x10800000
-#define AMD_CYCLES 0x0076
-#define AMD_OPS_RETIRED 0x00c1
 
 struct field {
 	enum bpmu_term term;
@@ -32,10 +14,14 @@ struct field {
 };
 
 static const struct field select_fields[] = {
-	{ T_EDGE, "e", SELECT_EDGE }, { T_ANY_THREAD, "t", BIT(21) },
-	{ T_INVERT, "i", BIT(23) },   { T_CMASK, "c", SELECT_CMASK },
-	{ T_IN_TX, "intx", BIT(32) }, { T_IN_TX_CP, "intxcp", BIT(33) },
-	{ T_GUEST, "g", BIT(40) },    { T_HOST, "h", BIT(41) },
+	{ T_EDGE, "e", SELECT_EDGE },
+	{ T_ANY_THREAD, "t", SELECT_ANY_THREAD },
+	{ T_INVERT, "i", SELECT_INVERT },
+	{ T_CMASK, "c", SELECT_CMASK },
+	{ T_IN_TX, "intx", INTEL_SELECT_IN_TX },
+	{ T_IN_TX_CP, "intxcp", INTEL_SELECT_CHECKPOINTED },
+	{ T_GUEST, "g", AMD_SELECT_GUEST },
+	{ T_HOST, "h", AMD_SELECT_HOST },
 };
 
 static const struct field cccr_fields[] = {
@@ -62,10 +48,11 @@ static int put(const struct bpmu_request *request, const struct bpmu_found *foun
 	return 0;
 }
 
-bool bpmu_is_load_latency(uint64_t config)
+bool bpmu_is_load_latency(const struct bpmu_core *core, uint64_t config)
 {
-	config &= SELECT_CODE;
-	return config == 0x01cd || config == 0x100b || config == 0x05d0;
+	const struct bpmu_extra_use *extra = bpmu_core_extra(core, config);
+
+	return extra && extra->extra_reg == BPMU_EXTRA_LATENCY;
 }
 
 static int apply_extra(const struct bpmu_request *request, struct bpmu_found *found)
@@ -74,9 +61,10 @@ static int apply_extra(const struct bpmu_request *request, struct bpmu_found *fo
 	struct barepmu_code *code = &found->code;
 
 	if (bpmu_given(terms, T_LDLAT)) {
-		if (!bpmu_is_load_latency(code->config))
-			return bpmu_refuse(request, EINVAL, "use it with mem-loads",
-					   "ldlat is only for the load-latency event");
+		if (!bpmu_is_load_latency(found->core, code->config))
+			return bpmu_refuse(
+				request, EINVAL, "use it with mem-loads",
+				"ldlat is only for the load-latency event of a known core");
 		code->extra[0] = terms->value[T_LDLAT];
 	} else if (found->default_masks && bpmu_given(terms, T_EXTRA)) {
 		code->extra[0] = 0;
@@ -92,23 +80,14 @@ static int apply_extra(const struct bpmu_request *request, struct bpmu_found *fo
 /* Up to Skylake, PEBS cannot take cycles, and Sandy Bridge to Skylake spread only one event evenly. */
 static void make_intel_precise(struct bpmu_found *found)
 {
-	uint32_t design = 1U << found->design;
-	bool even = found->terms.value[T_PRECISE] == 3;
+	const struct bpmu_core *core = found->core;
+	bool even = found->terms.value[T_PRECISE] == MAX_PRECISION;
 	__u64 *config = &found->code.config;
 
-	if (*config == INTEL_CYCLES || *config == INTEL_FIXED_CYCLES) {
-		if (even && (design & ON_RANGE(SNB, SKL)))
-			*config = INTEL_PREC_DIST | EVERY_CYCLE;
-		else if (design & ON_RANGE(SNB, BDW))
-			*config = INTEL_UOPS_RETIRED | EVERY_CYCLE;
-		else if (design & (ON_RANGE(CORE2, SKL) | ON(BONNELL)))
-			*config = INTEL_INSTRUCTIONS | EVERY_CYCLE;
-	} else if (*config == INTEL_INSTRUCTIONS && even) {
-		if (design & ON_RANGE(SNB, SKL))
-			*config = INTEL_PREC_DIST;
-		else if (design & ON_RANGE(ICL, LNC))
-			*config = INTEL_FIXED_INSTRUCTIONS;
-	}
+	if (*config == INTEL_CODE_CYCLES || *config == INTEL_CODE_FIXED(1))
+		*config = (even ? core->aliases.even_cycles : 0) ?: core->aliases.cycles ?: *config;
+	else if (*config == INTEL_CODE_INSTRUCTIONS && even)
+		*config = core->aliases.even_instructions ?: *config;
 }
 
 /* AMD's counters are never precise. IBS is, and can stand in for two of their events. */
@@ -120,13 +99,14 @@ static int make_amd_precise(const struct bpmu_request *request, struct bpmu_foun
 	terms->value[T_PRECISE] = 0;
 	if (!bpmu_will_be_sampled(request, terms))
 		return 0;
-	if ((config != AMD_CYCLES && config != AMD_OPS_RETIRED) || terms->value[T_COUNTER])
+	if ((config != AMD_CODE_CYCLES && config != AMD_CODE_OPS_RETIRED) ||
+	    terms->value[T_COUNTER])
 		return bpmu_refuse(
 			request, EOPNOTSUPP, "use cycles:p or ibs_op, or leave out :p",
 			"AMD samples precisely only through IBS, which counts plain cycles or micro-ops");
 	found->type = BAREPMU_TYPE_IBS_OP;
-	terms->value[T_COUNT_OPS] = config == AMD_OPS_RETIRED;
-	found->code.config = config == AMD_OPS_RETIRED ? IBS_OP_COUNT_OPS : 0;
+	terms->value[T_COUNT_OPS] = config == AMD_CODE_OPS_RETIRED;
+	found->code.config = config == AMD_CODE_OPS_RETIRED ? IBS_OP_COUNT_OPS : 0;
 	found->name[0] = '\0';
 	bpmu_append(found->name, sizeof(found->name), "ibs_op");
 	return 0;
@@ -145,7 +125,7 @@ static int apply_select(const struct bpmu_request *request, struct bpmu_found *f
 		return found->terms.value[T_PRECISE] ? make_amd_precise(request, found) : 0;
 
 	if (found->terms.value[T_EDGE] && !found->raw && !(*config & SELECT_CMASK) &&
-	    (ON_RANGE(SNB, LNC) >> found->design & 1))
+	    (found->core->quirks & QUIRK_EDGE_NEEDS_CMASK))
 		return bpmu_refuse(request, EINVAL, "add c=1",
 				   "%s detects edges only with a counter mask", request->cpu->name);
 	if (found->terms.value[T_PRECISE])
@@ -169,7 +149,7 @@ static int apply_p4(const struct bpmu_request *request, struct bpmu_found *found
 		code->config |= ESCR_TAG_ENABLE;
 	if (terms->value[T_MANUAL]) {
 		if (found->unit != BAREPMU_P4_CRU23 ||
-		    code->config >> ESCR_EVENT_SHIFT != P4_INSTR_COMPLETED)
+		    code->config >> ESCR_EVENT_SHIFT != P4_EVENT_INSTR_COMPLETED)
 			return bpmu_refuse(request, EINVAL, NULL,
 					   "manual is only for instr_completed");
 		found->unit = BAREPMU_P4_CRU01;

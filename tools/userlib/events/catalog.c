@@ -42,7 +42,8 @@ static int show_if_known(const struct walk *walk, const struct barepmu_entry *en
 	if (!events)
 		return errno == ENOMEM ? bpmu_fail(walk->error, ENOMEM, NULL, "out of memory") : 0;
 	type = events->array[0].type;
-	latency = bpmu_is_load_latency(events->array[0].code[0].config);
+	latency = bpmu_is_load_latency(walk->cpu.cores[BAREPMU_CORE_MAIN],
+				       events->array[0].code[0].config);
 	barepmu_events_free(events);
 	return show(walk, entry, type, latency ? BIT(T_LDLAT) : 0);
 }

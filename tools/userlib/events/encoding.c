@@ -4,12 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "../../../rules/rules.h"
 #include "../set.h"
 #include "internal.h"
 
-#define CCCR_ENABLE BIT(12)
-#define CCCR_CASCADE BIT(30)
 /* Both threads active, and the select that the manual gives the events that have no unit. */
 #define CCCR_DOUBTFUL 0x36000
 
@@ -75,15 +72,16 @@ static void add_p4_registers(const struct bpmu_model *model, const struct barepm
 	encoding->unit = bpmu_p4_unit_name(event->unit);
 }
 
-static void add_select(const struct barepmu_event *event, const struct barepmu_code *code,
-		       struct barepmu_encoding *encoding)
+static void add_select(const struct bpmu_core *core, const struct barepmu_event *event,
+		       const struct barepmu_code *code, struct barepmu_encoding *encoding)
 {
 	add_register(encoding, "select",
 		     code->config | SELECT_INTERRUPT | SELECT_ENABLE |
 			     (event->flags & BAREPMU_EVENT_USER ? SELECT_USER : 0) |
 			     (event->flags & BAREPMU_EVENT_KERNEL ? SELECT_KERNEL : 0));
 	if (code->extra[0])
-		add_register(encoding, bpmu_is_load_latency(code->config) ? "ldlat" : "config1",
+		add_register(encoding,
+			     bpmu_is_load_latency(core, code->config) ? "ldlat" : "config1",
 			     code->extra[0]);
 }
 
@@ -93,6 +91,9 @@ static void note_needs(const struct bpmu_hw_event *hw, struct barepmu_encoding *
 		add_note(encoding, "needs the PMU to itself");
 	else if (hw->traits & BPMU_TRAIT_TAKEN_ALONE)
 		add_note(encoding, "no other general counter may run beside it");
+	if (hw->traits & BPMU_TRAIT_GUESSED)
+		add_note(encoding,
+			 "the CPU is not in barepmu's table, so the counters are a guess");
 	if (hw->traits & BPMU_TRAIT_PAIR)
 		add_note(encoding, "also takes the next counter");
 	if (hw->flags & BPMU_NEED_PEBS)
@@ -143,6 +144,47 @@ bool bpmu_rules_accept(const struct bpmu_cpu *cpu, const struct barepmu_event *e
 		*alone |= hw.traits & BPMU_TRAIT_PMU_ALONE;
 	}
 	return true;
+}
+
+static bool is_guessed(const struct bpmu_model *model, const struct barepmu_event *event)
+{
+	struct bpmu_hw_event hw;
+	struct bpmu_fault fault;
+
+	return event->type == BAREPMU_TYPE_HARDWARE && !event->counters &&
+	       ask_rules(model, event, BAREPMU_CORE_MAIN, &hw, &fault) &&
+	       (hw.traits & BPMU_TRAIT_GUESSED);
+}
+
+int barepmu_events_warning(const struct barepmu_events *events, struct barepmu_error *warning)
+{
+	size_t nr = 0, first = 0;
+	struct bpmu_model model;
+
+	if (!events || !events->cpu.unknown)
+		return 0;
+	describe_cpu(&events->cpu, &model);
+	for (size_t i = 0; i < events->nr; i++) {
+		struct barepmu_event event = events->array[i];
+
+		/* The description has one core type, so it is asked about the event's first code. */
+		event.code[0] = event.code[event.core_types ? __builtin_ctz(event.core_types) : 0];
+		event.core_types = 0;
+		if (is_guessed(&model, &event) && !nr++)
+			first = i;
+	}
+	if (!nr || !warning)
+		return !!nr;
+	*warning = (struct barepmu_error){
+		.remedy =
+			"look the event up in the vendor's list and name a counter with counter=N, or use a newer barepmu",
+	};
+	bpmu_append(
+		warning->message, sizeof(warning->message),
+		"%s is not in barepmu's table of CPUs, so %.300s%s may get a counter that cannot count it",
+		events->cpu.name, events->spellings[first].label,
+		nr > 1 ? ", like any event that is not architectural," : "");
+	return 1;
 }
 
 static bool pp_would_do(const struct bpmu_model *model, struct barepmu_event event,
@@ -234,7 +276,7 @@ int barepmu_events_encode(const struct barepmu_events *events, size_t index,
 		if (events->cpu.pmu == BAREPMU_FAMILY_P4)
 			add_p4_registers(&model, event, encoding);
 		else
-			add_select(event, code, encoding);
+			add_select(events->cpu.cores[type], event, code, encoding);
 		ret = add_rules(events, index, &model, type, encoding, error);
 		if (ret)
 			return ret;

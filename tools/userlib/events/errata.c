@@ -3,52 +3,54 @@
 #include "internal.h"
 
 #define REPLAY 0x12000000
-#define REPLAY_TAGGING BIT(24)
+
+/* These are the names of libpfm4's tables. */
+#define ICL "icl icx"
+#define GLC "spr emr gnr adl_glc"
+#define P4 "netburst netburst_p"
 
 static const struct {
-	uint32_t designs;
-	const char *event, *mask;
+	const char *tables, *event, *mask;
 	struct barepmu_code code;
 } errata[] = {
 	/* Swapped. */
-	{ ON(IVB), "MOVE_ELIMINATION", "INT_ELIMINATED", { 0x0158, { 0 } } },
-	{ ON(IVB), "MOVE_ELIMINATION", "INT_NOT_ELIMINATED", { 0x0458, { 0 } } },
+	{ "ivb ivb_ep", "MOVE_ELIMINATION", "INT_ELIMINATED", { 0x0158, { 0 } } },
+	{ "ivb ivb_ep", "MOVE_ELIMINATION", "INT_NOT_ELIMINATED", { 0x0458, { 0 } } },
 	/* Without their event code, so that some pass for fixed counters. */
-	{ ON(ICL) | ON(GLC), "TOPDOWN", "BACKEND_BOUND_SLOTS", { 0x02a4, { 0 } } },
-	{ ON(GLC), "TOPDOWN", "BAD_SPEC_SLOTS", { 0x04a4, { 0 } } },
-	{ ON(ICL) | ON(GLC), "TOPDOWN", "BR_MISPREDICT_SLOTS", { 0x08a4, { 0 } } },
-	{ ON(GLC), "TOPDOWN", "MEMORY_BOUND_SLOTS", { 0x10a4, { 0 } } },
+	{ ICL " " GLC, "TOPDOWN", "BACKEND_BOUND_SLOTS", { 0x02a4, { 0 } } },
+	{ GLC, "TOPDOWN", "BAD_SPEC_SLOTS", { 0x04a4, { 0 } } },
+	{ ICL " " GLC, "TOPDOWN", "BR_MISPREDICT_SLOTS", { 0x08a4, { 0 } } },
+	{ GLC, "TOPDOWN", "MEMORY_BOUND_SLOTS", { 0x10a4, { 0 } } },
 	/* With the extra register's value as the unit mask, or the other way round. */
-	{ ON(GLC), "UOPS_RETIRED", "MS", { 0x04c2, { 0x8 } } },
-	{ ON(GLC), "INT_MISC", "UNKNOWN_BRANCH_CYCLES", { 0x40ad, { 0x7 } } },
-	{ ON(GLC), "EXE", "AMX_BUSY", { 0x02b7, { 0 } } },
+	{ GLC, "UOPS_RETIRED", "MS", { 0x04c2, { 0x8 } } },
+	{ GLC, "INT_MISC", "UNKNOWN_BRANCH_CYCLES", { 0x40ad, { 0x7 } } },
+	{ GLC, "EXE", "AMX_BUSY", { 0x02b7, { 0 } } },
 	/* One field is off. */
-	{ ON(GLM), "CPU_CLK_UNHALTED", "CORE_P", { 0x003c, { 0 } } },
-	{ ON(ICL), "MEM_LOAD_MISC_RETIRED", "UC", { 0x04d4, { 0 } } },
-	{ ON(GLC), "INST_RETIRED", "ANY", { 0x0100, { 0 } } },
-	{ ON(GLC), "INST_RETIRED", "PREC_DIST", { 0x0100, { 0 } } },
-	{ ON(GLC), "ARITH", "IDIV_ACTIVE", { 0x10008b0, { 0 } } },
-	{ ON(GLC), "MEM_TRANS_RETIRED", "STORE_SAMPLE", { 0x02cd, { 0 } } },
-	{ ON_P4, "b2b_cycles", "BIT5", { 0x2c004000, { 0 } } },
-	{ ON_P4, "b2b_cycles", "BIT6", { 0x2c008000, { 0 } } },
+	{ "glm", "CPU_CLK_UNHALTED", "CORE_P", { 0x003c, { 0 } } },
+	{ ICL, "MEM_LOAD_MISC_RETIRED", "UC", { 0x04d4, { 0 } } },
+	{ GLC, "INST_RETIRED", "ANY", { 0x0100, { 0 } } },
+	{ GLC, "INST_RETIRED", "PREC_DIST", { 0x0100, { 0 } } },
+	{ GLC, "ARITH", "IDIV_ACTIVE", { 0x10008b0, { 0 } } },
+	{ GLC, "MEM_TRANS_RETIRED", "STORE_SAMPLE", { 0x02cd, { 0 } } },
+	{ P4, "b2b_cycles", "BIT5", { 0x2c004000, { 0 } } },
+	{ P4, "b2b_cycles", "BIT6", { 0x2c008000, { 0 } } },
 	/* Accepted and then dropped: these are values of the two replay-tagging registers. */
-	{ ON_P4, "replay_event", "L1_LD_MISS", { REPLAY, { 0, REPLAY_TAGGING | 0x1, 0x1 } } },
-	{ ON_P4, "replay_event", "L2_LD_MISS", { REPLAY, { 0, REPLAY_TAGGING | 0x2, 0x1 } } },
-	{ ON_P4, "replay_event", "DTLB_LD_MISS", { REPLAY, { 0, REPLAY_TAGGING | 0x4, 0x1 } } },
-	{ ON_P4, "replay_event", "DTLB_ST_MISS", { REPLAY, { 0, REPLAY_TAGGING | 0x4, 0x2 } } },
-	{ ON_P4, "replay_event", "DTLB_ALL_MISS", { REPLAY, { 0, REPLAY_TAGGING | 0x4, 0x3 } } },
-	{ ON_P4, "replay_event", "BR_MSP", { REPLAY, { 0, REPLAY_TAGGING | 0x18000, 0x10 } } },
-	{ ON_P4, "replay_event", "MOB_LD_REPLAY", { REPLAY, { 0, REPLAY_TAGGING | 0x200, 0x1 } } },
-	{ ON_P4, "replay_event", "SP_LD_RET", { REPLAY, { 0, REPLAY_TAGGING | 0x400, 0x1 } } },
-	{ ON_P4, "replay_event", "SP_ST_RET", { REPLAY, { 0, REPLAY_TAGGING | 0x400, 0x2 } } },
+	{ P4, "replay_event", "L1_LD_MISS", { REPLAY, { 0, REPLAY_TAG_UOPS | 0x1, 0x1 } } },
+	{ P4, "replay_event", "L2_LD_MISS", { REPLAY, { 0, REPLAY_TAG_UOPS | 0x2, 0x1 } } },
+	{ P4, "replay_event", "DTLB_LD_MISS", { REPLAY, { 0, REPLAY_TAG_UOPS | 0x4, 0x1 } } },
+	{ P4, "replay_event", "DTLB_ST_MISS", { REPLAY, { 0, REPLAY_TAG_UOPS | 0x4, 0x2 } } },
+	{ P4, "replay_event", "DTLB_ALL_MISS", { REPLAY, { 0, REPLAY_TAG_UOPS | 0x4, 0x3 } } },
+	{ P4, "replay_event", "BR_MSP", { REPLAY, { 0, REPLAY_TAG_UOPS | 0x18000, 0x10 } } },
+	{ P4, "replay_event", "MOB_LD_REPLAY", { REPLAY, { 0, REPLAY_TAG_UOPS | 0x200, 0x1 } } },
+	{ P4, "replay_event", "SP_LD_RET", { REPLAY, { 0, REPLAY_TAG_UOPS | 0x400, 0x1 } } },
+	{ P4, "replay_event", "SP_ST_RET", { REPLAY, { 0, REPLAY_TAG_UOPS | 0x400, 0x2 } } },
 };
 
-const struct barepmu_code *bpmu_corrected(enum bpmu_design design, const char *event,
-					  const char *mask)
+const struct barepmu_code *bpmu_corrected(const char *table, const char *event, const char *mask)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(errata); i++)
-		if ((errata[i].designs >> design & 1) && bpmu_same(event, errata[i].event) &&
-		    bpmu_same(mask, errata[i].mask))
+		if (bpmu_same(event, errata[i].event) && bpmu_same(mask, errata[i].mask) &&
+		    bpmu_among(table, errata[i].tables))
 			return &errata[i].code;
 	return NULL;
 }

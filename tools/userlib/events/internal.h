@@ -13,27 +13,11 @@
 
 #include <barepmu/events.h>
 
+#include "../../../rules/cpus.h"
+#include "../../../rules/registers.h"
 #include "../error.h"
 
-#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
-#define BIT(n) (1ULL << (n))
 #define __printf(string, first) __attribute__((format(printf, string, first)))
-
-/* An Intel or AMD event select. */
-#define SELECT_CODE 0xffffULL
-#define SELECT_USER BIT(16)
-#define SELECT_KERNEL BIT(17)
-#define SELECT_INTERRUPT BIT(20)
-#define SELECT_ENABLE BIT(22)
-#define SELECT_CONTROL (SELECT_USER | SELECT_KERNEL | SELECT_INTERRUPT | SELECT_ENABLE)
-#define SELECT_EDGE BIT(18)
-#define SELECT_CMASK (0xffULL << 24)
-
-/* A Pentium 4's two registers. Each privilege level has a bit for either thread. */
-#define ESCR_USER 0x5ULL
-#define ESCR_KERNEL 0xaULL
-#define ESCR_EVENT_SHIFT 25
-#define CCCR_COMPARE BIT(18)
 
 /* text.c. Comparisons ignore letter case, in any locale. */
 
@@ -69,44 +53,6 @@ void bpmu_nearest_append(const struct bpmu_nearest *nearest, char *text, size_t 
 
 /* cpu.c */
 
-/* Cores that differ in what a generic name means. */
-enum bpmu_design {
-	D_INTEL, /* any other: the architectural events only */
-	D_CORE2,
-	D_NHM,
-	D_WSM,
-	D_SNB,
-	D_IVB,
-	D_HSW,
-	D_BDW,
-	D_SKL,
-	D_ICL,
-	D_GLC, /* Golden Cove to Redwood Cove */
-	D_LNC,
-	D_BONNELL,
-	D_SLM,
-	D_GLM,
-	D_GLP,
-	D_TNT,
-	D_GRT, /* Gracemont and Crestmont */
-	D_SKT,
-	D_P4_EARLY, /* without instr_completed */
-	D_P4,
-	D_K8, /* to family 16h */
-	D_ZEN1,
-	D_ZEN2, /* and Zen 3 */
-	D_ZEN4,
-};
-
-#define ON(design) (1U << D_##design)
-#define ON_RANGE(first, last) (2 * ON(last) - ON(first))
-#define ON_P4 ON_RANGE(P4_EARLY, P4)
-
-struct bpmu_core {
-	enum bpmu_design design;
-	const char *tables; /* libpfm4's, the best fit first */
-};
-
 struct bpmu_cpu {
 	char name[MAX_WORD]; /* for messages */
 	enum barepmu_family pmu;
@@ -115,7 +61,9 @@ struct bpmu_cpu {
 	uint32_t family, model, stepping;
 	uint32_t missing; /* architectural events, as in EBX of CPUID leaf 0xa */
 	uint32_t core_types; /* bitmap */
-	struct bpmu_core cores[BAREPMU_MAX_CORE_TYPES];
+	bool unknown; /* one of its core types is not in the table */
+	const struct bpmu_core *cores[BAREPMU_MAX_CORE_TYPES];
+	const char *tables[BAREPMU_MAX_CORE_TYPES]; /* libpfm4's, the best fit first */
 };
 
 #define for_each_core_type(type, types)                                             \
@@ -216,7 +164,12 @@ struct bpmu_request {
 	bool colon_mask; /* a unit mask follows a colon, as only libpfm4 writes it */
 	bool colon_filter; /* a counter mask or a threshold follows a colon, as only libpfm4 has it */
 	unsigned int most_precise; /* the precision that :P stands for */
-	enum { IN_NAME, IN_SLASHES, AFTER_SLASHES, AFTER_GROUP } part; /* that is being read */
+	enum {
+		IN_NAME,
+		IN_SLASHES,
+		AFTER_SLASHES,
+		AFTER_GROUP
+	} part; /* that is being read */
 	struct bpmu_terms terms;
 	char words[2 * BAREPMU_MAX_EVENT_TEXT + 2];
 };
@@ -224,7 +177,7 @@ struct bpmu_request {
 /* What a request means on one core type. */
 struct bpmu_found {
 	enum barepmu_event_type type;
-	enum bpmu_design design;
+	const struct bpmu_core *core;
 	bool raw;
 	bool default_masks; /* the request named none */
 	bool libpfm4_name; /* perf does not know the event by this name */
@@ -264,7 +217,7 @@ int bpmu_refuse_foreign(const char *text, struct barepmu_error *error);
 
 /* apply.c: puts the terms into found->code. */
 int bpmu_terms_apply(const struct bpmu_request *request, struct bpmu_found *found);
-bool bpmu_is_load_latency(uint64_t config);
+bool bpmu_is_load_latency(const struct bpmu_core *core, uint64_t config);
 
 /* request.c. @modifiers are those of the event's group, or empty. */
 int bpmu_request_read(struct bpmu_request *request, const char *modifiers);
@@ -328,8 +281,7 @@ bool bpmu_is_offcore_name(const char *event);
 void bpmu_row_mark_defaults(struct bpmu_row *row);
 
 /* errata.c: the right code of a unit mask that libpfm4 has wrong, or NULL. */
-const struct barepmu_code *bpmu_corrected(enum bpmu_design design, const char *event,
-					  const char *mask);
+const struct barepmu_code *bpmu_corrected(const char *table, const char *event, const char *mask);
 
 /* p4.c */
 /* 0 for an event whose unit is not known. */

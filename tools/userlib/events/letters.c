@@ -149,9 +149,8 @@ static int check_guest_filter(const struct bpmu_request *request, struct bpmu_fo
 	bpmu_term_forget(terms, T_HOST);
 	if (guest == host)
 		return 0;
-	if (host && (scope == FOR_SOFTWARE ||
-		     (request->cpu->host && !access("/sys/module", F_OK) &&
-		      access("/sys/module/kvm", F_OK))))
+	if (host && (scope == FOR_SOFTWARE || (request->cpu->host && !access("/sys/module", F_OK) &&
+					       access("/sys/module/kvm", F_OK))))
 		return 0;
 	return bpmu_refuse(
 		request, EOPNOTSUPP,

@@ -191,7 +191,8 @@ static int raise_precision(struct parser *parser)
 	     request->most_precise--) {
 		if (bpmu_resolve(request, &parser->resolved))
 			continue;
-		if (bpmu_precision_is_possible(request->cpu, &parser->resolved.event, request->flags))
+		if (bpmu_precision_is_possible(request->cpu, &parser->resolved.event,
+					       request->flags))
 			break;
 	}
 	/* :p is the same as :pp, so what is left is no precision at all. */

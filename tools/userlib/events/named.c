@@ -9,7 +9,6 @@
 /* libpfm4 has room for 64 attributes, and does not check that when it expands an alias. */
 #define MAX_EXPANDED 40
 
-#define ESCR_MASK 0x1fffe00ULL
 #define OFFCORE_SNOOPS 0x3f80000000ULL
 #define FE_THRES_MAX 4095
 
@@ -109,7 +108,7 @@ static bool choose_threshold(struct choice *choice, const char *word)
 		enum bpmu_term term = thresholds[i].term;
 		uint64_t value;
 
-		if (term == T_FE_THRES && choice->found->design != D_SKL)
+		if (term == T_FE_THRES && !bpmu_among(choice->table.name, "skl skx clx"))
 			continue;
 		if (!digits || bpmu_number(digits, 0, &value) || !value ||
 		    value > (term == T_LDLAT ? UINT16_MAX : FE_THRES_MAX) ||
@@ -255,7 +254,7 @@ static const struct barepmu_code *corrected(const struct choice *choice, unsigne
 	const struct bpmu_row *row = &choice->row;
 	unsigned int mask = choice->masks[i];
 
-	return bpmu_corrected(choice->found->design, row->name,
+	return bpmu_corrected(choice->table.name, row->name,
 			      row->masks_same_as[mask] ?: row->masks[mask].name);
 }
 

@@ -117,7 +117,8 @@ static int put_raw(const struct bpmu_request *request, struct bpmu_found *found,
 static int build_raw(const struct bpmu_request *request, struct bpmu_found *found)
 {
 	bool amd = request->cpu->pmu == BAREPMU_FAMILY_AMD;
-	bool wide = (ON(INTEL) | ON(LNC) | ON(SKT)) >> found->design & 1;
+	bool wide = !amd &&
+		    (found->core == &bpmu_intel_unknown || found->core->typical.version >= 6);
 
 	if (request->cpu->pmu != BAREPMU_FAMILY_P4)
 		return put_raw(request, found, T_EVENT, amd ? 0xfff : 0xff, 0, 32) ?:
@@ -201,7 +202,7 @@ static int find_ibs(const struct bpmu_request *request, struct bpmu_found *found
 static void start(const struct bpmu_request *request, unsigned int type, struct bpmu_found *found)
 {
 	memset(found, 0, offsetof(struct bpmu_found, name) + 1);
-	found->design = request->cpu->cores[type].design;
+	found->core = request->cpu->cores[type];
 	found->terms = request->terms;
 }
 
@@ -258,7 +259,7 @@ static int read_prefix(const struct bpmu_request *request, uint32_t *types)
 	}
 	for_each_core_type(type, cpu->core_types) {
 		*types = BIT(type);
-		if (bpmu_among(request->prefix, cpu->cores[type].tables))
+		if (bpmu_among(request->prefix, cpu->tables[type]))
 			return 0;
 		if (!bpmu_table_open(cpu, type, &table))
 			continue;
@@ -278,10 +279,10 @@ static int set_ibs_unit(const struct bpmu_request *request, struct barepmu_event
 				   "/sys/bus/event_source/devices/ibs_fetch/type";
 	uint64_t number;
 
-	if (cpu->pmu != BAREPMU_FAMILY_AMD || cpu->family < 0x10)
+	if (!cpu->cores[BAREPMU_CORE_MAIN]->typical.ibs)
 		return bpmu_refuse(
 			request, EOPNOTSUPP, "cycles:p samples precisely where that can be done",
-			"IBS is a part of AMD's CPUs from family 10h on, and %s lacks it",
+			"IBS is a part of most of AMD's CPUs from family 10h on, and %s lacks it",
 			cpu->name);
 	if (!cpu->host)
 		return 0;

@@ -70,7 +70,7 @@ static bool find_by_name(const char *name, pfm_pmu_info_t *info)
 static bool find_detected(const struct bpmu_cpu *cpu, unsigned int type, pfm_pmu_info_t *info)
 {
 	bool small = type == BAREPMU_CORE_EFFICIENT ||
-		     (ON_RANGE(GRT, SKT) >> cpu->cores[type].design & 1);
+		     (cpu->cores[type]->quirks & QUIRK_SMALL_CORE);
 
 	if (!cpu->host || type == BAREPMU_CORE_LOW_POWER)
 		return false;
@@ -95,7 +95,7 @@ const char *bpmu_table_known(const char *name)
 
 bool bpmu_table_open(const struct bpmu_cpu *cpu, unsigned int type, struct bpmu_table *table)
 {
-	const char *names = cpu->cores[type].tables;
+	const char *names = cpu->tables[type];
 	char name[MAX_WORD];
 	pfm_pmu_info_t info;
 	bool found;

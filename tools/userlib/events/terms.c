@@ -13,8 +13,8 @@
 #define FOR_ALL (FOR_HARDWARE | FOR_SOFTWARE)
 
 /* The terms that perf has for every PMU, and barepmu for none. */
-#define PERF_TERMS                                                                                \
-	"config2 config3 config4 branch_type time call-graph stack-size max-stack nr inherit "     \
+#define PERF_TERMS                                                                                   \
+	"config2 config3 config4 branch_type time call-graph stack-size max-stack nr inherit "       \
 	"no-inherit overwrite no-overwrite percore aux-output aux-action aux-sample-size metric-id " \
 	"cpu ratio-to-prev"
 
@@ -35,7 +35,8 @@ static const struct term {
 	[T_CMASK] = { "c", "cmask", 0, 255, FOR_SELECT, "c=N",
 		      "Count cycles with at least N events (0 to 255)" },
 	[T_GUEST] = { "g", "guest", 0, 1, FOR_AMD, "g", "Count only in guests" },
-	[T_HOST] = { "h", "host hv", 0, 1, FOR_AMD, "h", "Count only outside guests; after one of perf's names, write H" },
+	[T_HOST] = { "h", "host hv", 0, 1, FOR_AMD, "h",
+		     "Count only outside guests; after one of perf's names, write H" },
 	[T_ANY_THREAD] = { "t", "any", 0, 1, FOR_INTEL, "t", "Count both threads of the core" },
 	[T_IN_TX] = { "intx", "in_tx", 0, 1, FOR_INTEL, "intx", "Count only in transactions" },
 	[T_IN_TX_CP] = { "intxcp", "in_tx_cp", 0, 1, FOR_INTEL, "intxcp",
@@ -208,8 +209,7 @@ int bpmu_term_add(struct bpmu_request *request, const char *key, const char *val
 	if (term == T_CMASK)
 		return bpmu_refuse(request, EINVAL, NULL, "%s needs a value, as in %s=1", key, key);
 	/* ANY, UOPS and the like are unit masks, unless they can only be terms. */
-	if (terms[term].max != 1 ||
-	    (bpmu_among(key, "any ops uops guest host") && !in_slashes))
+	if (terms[term].max != 1 || (bpmu_among(key, "any ops uops guest host") && !in_slashes))
 		return NOT_MINE;
 	return set(request, term, 1);
 }

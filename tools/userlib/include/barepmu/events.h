@@ -31,7 +31,8 @@ struct barepmu_events;
 /**
  * barepmu_events_parse() - resolve an event list
  * @list: such as "cycles:u,{instructions,branches}"
- * @cpu: a lab or libpfm4 model name, or NULL for this machine
+ * @cpu: a name from barepmu_cpu_name() or libpfm4, numbers such as "GenuineIntel-6-8F", or NULL for
+ *       this machine
  * @flags: BAREPMU_PARSE_*
  * @error: filled on failure
  *
@@ -66,6 +67,22 @@ const char *barepmu_events_label(const struct barepmu_events *events, size_t ind
 const char *barepmu_events_name(const struct barepmu_events *events, size_t index);
 /* 1 if the text chose the modes with :u or :k, else 0. */
 int barepmu_events_has_modes(const struct barepmu_events *events, size_t index);
+
+/**
+ * barepmu_events_warning() - say why the counts of a list may be wrong although it is accepted
+ * @events: the list
+ * @warning: gets the message and the remedy, with a code of 0
+ *
+ * Today the one cause is a CPU that is not in barepmu's table, with an event on it that is not
+ * architectural. The library prints nothing, so a program that takes events from its user should
+ * show this once.
+ *
+ * Return: 1 if there is a warning, else 0.
+ */
+int barepmu_events_warning(const struct barepmu_events *events, struct barepmu_error *warning);
+
+/* The names of the CPUs in barepmu's table, such as "skylake", one by one; NULL after the last. */
+const char *barepmu_cpu_name(size_t index);
 
 /* "cpu_core", "cpu_atom" or "cpu_lowpower" for an enum barepmu_core_type; else NULL. */
 const char *barepmu_core_type_name(unsigned int type);
