@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The meter's second subleaf, and the documented rate of events that have no modelled meaning. */
+/* The meter's second subleaf, and what else every test of the emulator needs. */
 #ifndef SELFTESTS_EMULATOR_METER_H
 #define SELFTESTS_EMULATOR_METER_H
 
+#include "formula.h"
 #include "harness.h"
 
 #define METER_SIGNATURE 0x554d5062
@@ -29,11 +30,6 @@ static inline struct meter_events meter_events(void)
 		SKIP_UNLESS(meter_events().signature == METER_SIGNATURE, "needs the emulator"); \
 		ASSERT_EQ(0, pin_thread(0, nth_cpu(0)));                                        \
 	} while (0)
-
-static inline uint64_t encoding_rate(uint64_t code, uint64_t extra)
-{
-	return 2 + (code % 101 + extra % 101) % 101;
-}
 
 static inline bool is_amd(void)
 {

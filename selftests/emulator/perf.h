@@ -75,7 +75,7 @@ static inline int perf_open(struct perf_event_attr attr, int leader)
 	    __get_cpuid_count(0x1a, 0, &type, &unused, &unused, &unused)) {
 		uint64_t pmu = pmu_type(type >> 24 == 0x20 ? "cpu_atom" : "cpu_core");
 
-		if (attr.type == PERF_TYPE_HARDWARE)
+		if (attr.type == PERF_TYPE_HARDWARE || attr.type == PERF_TYPE_HW_CACHE)
 			attr.config |= pmu << PERF_PMU_TYPE_SHIFT;
 		else if (attr.type == PERF_TYPE_RAW)
 			attr.type = pmu;

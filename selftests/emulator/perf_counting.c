@@ -43,7 +43,7 @@ TEST(instructions_branches_and_cycles_are_exact_on_every_cpu)
 		EXPECT_EQ(BRANCHES, COUNT(HARDWARE(BRANCH_INSTRUCTIONS), USER_ONLY));
 		EXPECT_EQ(2 * INSNS + BRANCHES, COUNT(HARDWARE(CPU_CYCLES), USER_ONLY));
 		if (!is_amd() && !lab_cpu_is("prescott") && !lab_cpu_is("perfmon1"))
-			EXPECT_EQ(4 * INSNS, COUNT(HARDWARE(REF_CPU_CYCLES), USER_ONLY));
+			EXPECT_EQ(2 * INSNS, COUNT(HARDWARE(REF_CPU_CYCLES), USER_ONLY));
 	}
 }
 
@@ -142,14 +142,16 @@ TEST(only_the_pentium_4_counts_fldcw_twice)
 
 TEST(other_events_count_at_the_rate_of_their_encoding)
 {
-	static const uint64_t codes[] = { 0x0340, 0x0140, 0x1000340, 0x1040340, 0x1800340 };
+	static const uint64_t codes[] = { 0x0368, 0x0168, 0x1000368, 0x1040368 };
 
 	NEED_MODELLED_PMU();
 	SKIP_UNLESS(!lab_cpu_is("prescott"), "needs event select registers");
 	for (size_t i = 0; i < ARRAY_SIZE(codes); i++)
-		EXPECT_EQ(encoding_rate(codes[i], 0) * INSNS, COUNT(RAW(codes[i]), USER_ONLY));
+		EXPECT_EQ(unlisted_count(codes[i], 0, INSNS), COUNT(RAW(codes[i]), USER_ONLY));
+	EXPECT_EQ(inverted_count(0x1800368, 2 * INSNS + BRANCHES),
+		  COUNT(RAW(0x1800368), USER_ONLY));
 	if (is_amd())
-		EXPECT_EQ(encoding_rate(0x1000000d6, 0) * INSNS,
+		EXPECT_EQ(unlisted_count(0x1000000d6, 0, INSNS),
 			  COUNT(RAW(0x1000000d6), USER_ONLY));
 }
 
@@ -163,7 +165,8 @@ TEST(an_extra_register_changes_the_rate)
 	SKIP_UNLESS(!lab_cpu_is("perfmon1"), "needs offcore response registers");
 	SKIP_UNLESS(code == 0x012a || !access("/sys/devices/cpu/format/offcore_rsp", F_OK),
 		    "needs offcore response events");
-	EXPECT_EQ(encoding_rate(code, value) * INSNS, COUNT(RAW(code), .config1 = value, USER_ONLY));
+	EXPECT_EQ(offcore_read_count(code, value, INSNS),
+		  COUNT(RAW(code), .config1 = value, USER_ONLY));
 }
 
 TEST(every_counter_counts_alike)
@@ -195,9 +198,9 @@ TEST(constrained_amd_events_count_where_perf_puts_them)
 	SKIP_UNLESS(is_amd(), "needs an AMD model");
 	/* On Zen, a merged pair. Debian's kernels lose family 15h's rules: see docs/emulator.md. */
 	if (!lab_cpu_is("piledriver"))
-		EXPECT_EQ(encoding_rate(0xff03, 0) * INSNS, COUNT(RAW(0xff03), USER_ONLY));
+		EXPECT_EQ(unlisted_count(0xff03, 0, INSNS), COUNT(RAW(0xff03), USER_ONLY));
 	if (lab_cpu_is("barcelona"))
-		EXPECT_EQ(encoding_rate(0x07e0, 0) * INSNS, COUNT(RAW(0x07e0), USER_ONLY));
+		EXPECT_EQ(unlisted_count(0x07e0, 0, INSNS), COUNT(RAW(0x07e0), USER_ONLY));
 	EXPECT_EQ(0, COUNT(HARDWARE(INSTRUCTIONS), USER_ONLY, .exclude_host = 1));
 	EXPECT_EQ(INSNS, COUNT(HARDWARE(INSTRUCTIONS), USER_ONLY, .exclude_guest = 1));
 }

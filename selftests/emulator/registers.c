@@ -48,7 +48,8 @@ TEST_F(msr, smt_halves_the_general_counters)
 
 TEST_F(msr, siblings_share_the_offcore_register_only_on_nehalem)
 {
-	SKIP_UNLESS(msr_exists(0x1a6) && has_smt(), "needs the register, and two threads in a core");
+	SKIP_UNLESS(msr_exists(0x1a6) && has_smt(),
+		    "needs the register, and two threads in a core");
 	WRITE(0x1a6, 0x701);
 	ASSERT_EQ(0, pin_thread(0, 1));
 	EXPECT_EQ(lab_cpu_is("nehalem"), msr_read(0x1a6) == 0x701);
@@ -83,7 +84,7 @@ TEST_F(msr, a_merged_pair_carries_into_the_odd_counter)
 	WRITE(AMD_COUNTER(0), (1ULL << 48) - 10);
 	WRITE(AMD_SELECT(1), 0xf004000ff);
 	WRITE(AMD_SELECT(0), IN_USER_MODE | 0xff03);
-	EXPECT_EQ(1000 * encoding_rate(0xff03, 0), per_thousand(AMD_COUNTER(0)));
+	EXPECT_EQ(unlisted_count(0xff03, 0, 1000), per_thousand(AMD_COUNTER(0)));
 	EXPECT_EQ(6, msr_read(AMD_COUNTER(0)) >> 48);
 }
 
@@ -91,8 +92,8 @@ TEST_F(msr, family_15h_counts_event_3_on_counter_3)
 {
 	NEED_MODEL("piledriver");
 	WRITE(0xc0010206, IN_USER_MODE | 0xff03);
-	EXPECT_EQ(1000 * encoding_rate(0xff03, 0), per_thousand(0xc0010207));
-	EXPECT_EQ(1000 * encoding_rate(0xff03, 0), per_thousand(AMD_COUNTER(3)));
+	EXPECT_EQ(unlisted_count(0xff03, 0, 1000), per_thousand(0xc0010207));
+	EXPECT_EQ(unlisted_count(0xff03, 0, 1000), per_thousand(AMD_COUNTER(3)));
 }
 
 TEST_F(msr, instr_completed_counts_only_through_cru_escr2)
@@ -108,15 +109,19 @@ TEST_F(msr, instr_completed_counts_only_through_cru_escr2)
 
 TEST_F(msr, a_filter_needs_compare)
 {
-	const uint64_t threshold = 3 << 20, compare = 1 << 18;
-	const uint64_t code = (threshold | compare) << 32 | (INSTR_RETIRED & ~0xf);
+	const uint64_t threshold = 1 << 20, compare = 1 << 18, complement = 1 << 19, edge = 1 << 24;
 
 	NEED_MODEL("prescott");
 	WRITE(CRU_ESCR(0), INSTR_RETIRED);
 	WRITE(CCCR(12), RUN(4) | threshold);
 	WRITE(CCCR(13), RUN(4) | threshold | compare);
 	EXPECT_EQ(1000, per_thousand(COUNTER(12)));
-	EXPECT_EQ(1000 * encoding_rate(code, CRU_ESCR(0)), per_thousand(COUNTER(13)));
+	/* More than one instruction retires in three cycles for every ten, in two runs of cycles. */
+	EXPECT_EQ(300, per_thousand(COUNTER(13)));
+	WRITE(CCCR(13), RUN(4) | threshold | compare | complement);
+	EXPECT_EQ(2500 - 300, per_thousand(COUNTER(13)));
+	WRITE(CCCR(13), RUN(4) | threshold | compare | edge);
+	EXPECT_EQ(200, per_thousand(COUNTER(13)));
 }
 
 TEST_F(msr, a_tag_is_counted_only_while_a_running_unit_sets_it)

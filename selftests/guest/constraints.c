@@ -6,7 +6,9 @@
 #include "harness.h"
 #include "measure.h"
 
-#define SHORT_LOOP 100
+/* Most events show in the short loop. The emulator's rarest come less than once in a million. */
+#define SHORT_LOOP 1000
+#define LONG_LOOP 4096000
 
 /* Held open, so that the PMU is not claimed afresh for each event. */
 static void hold_pmu(CHECKS)
@@ -33,10 +35,11 @@ static uint64_t allowed_counters(const struct barepmu_event *event, int type)
 }
 
 /* Counts on as many of *@counters as can run together, and removes them. Returns the count. */
-static uint64_t count_on_some(CHECKS, struct barepmu_event event, uint64_t *counters)
+static uint64_t count_on_some(CHECKS, struct barepmu_event event, uint64_t *counters,
+			      unsigned long longest_loop)
 {
 	struct barepmu_event events[MAX_MEASURED];
-	struct barepmu_value values[MAX_MEASURED];
+	struct barepmu_value values[MAX_MEASURED] = {};
 	unsigned int nr = 0;
 	int fd = -1;
 
@@ -52,8 +55,10 @@ static uint64_t count_on_some(CHECKS, struct barepmu_event event, uint64_t *coun
 			break;
 	}
 	ASSERT_GE(fd, 0);
-	ASSERT_EQ(0, counted_spin(fd, SHORT_LOOP));
-	ASSERT_EQ(0, raw_read(fd, values, nr, NULL));
+	for (unsigned long loop = SHORT_LOOP; loop <= longest_loop && !values[0].count; loop *= 8) {
+		ASSERT_EQ(0, counted_spin(fd, loop));
+		ASSERT_EQ(0, raw_read(fd, values, nr, NULL));
+	}
 	close(fd);
 
 	for (unsigned int i = 0; i < nr; i++) {
@@ -82,7 +87,8 @@ static unsigned int check_everywhere(CHECKS, struct barepmu_event event, bool mu
 		accepted += !!counters;
 		pin_thread(0, nth_cpu(type ? nr_cpus() - 1 : 0));
 		while (counters) {
-			count = count_on_some(_metadata, event, &counters);
+			count = count_on_some(_metadata, event, &counters,
+					      must_count ? LONG_LOOP : SHORT_LOOP);
 			first = first ?: count;
 			EXPECT_TRUE(count == first && (count || !must_count))
 			TH_LOG("%#llx counts %" PRIu64 " on core type %d", code.config, count,

@@ -2,15 +2,10 @@
 /* sources: selftests/cli/tool.c */
 /* Event strings all the way to the counters, and barepmu plan. */
 #include "cli/tool.h"
+#include "emulator/formula.h"
 #include "library.h"
 
 #define NEED_MODEL(model) SKIP_UNLESS(lab_cpu_is(model), "needs the emulator's %s", model)
-
-/* What the emulator counts in static_loop for an event that it has no meaning for. */
-static uint64_t lab_count(uint64_t code, uint64_t extra)
-{
-	return MILLION * (2 + (code % 101 + extra % 101) % 101);
-}
 
 TEST(everything_in_an_amd_name_reaches_the_counter)
 {
@@ -19,12 +14,12 @@ TEST(everything_in_an_amd_name_reaches_the_counter)
 	NEED_MODEL("barcelona");
 	report = stat_json(
 		"-e DISPATCHED_FPU:OPS_ADD:i=1:e=1:c=2:u,dispatched_fpu:ops_add:U -e DISPATCHED_FPU:OPS_ADD:i=0:e=0:c=0:u=1:k=0:g=0:h=0,DISPATCHED_FPU:u $W/static_loop");
-	EXPECT_EQ(lab_count(0x2840100, 0), count(report, 0));
-	EXPECT_EQ(lab_count(0x100, 0), count(report, 1));
-	EXPECT_EQ(lab_count(0x100, 0), count(report, 2));
-	EXPECT_EQ(lab_count(0x3f00, 0), count(report, 3));
+	EXPECT_EQ(unlisted_count(0x2840100, 0, MILLION), count(report, 0));
+	EXPECT_EQ(unlisted_count(0x100, 0, MILLION), count(report, 1));
+	EXPECT_EQ(unlisted_count(0x100, 0, MILLION), count(report, 2));
+	EXPECT_EQ(unlisted_count(0x3f00, 0, MILLION), count(report, 3));
 	EXPECT_EQ(0, count(stat_json("-e DISPATCHED_FPU:OPS_ADD:g:u $W/static_loop"), 0));
-	EXPECT_EQ(lab_count(0x100, 0),
+	EXPECT_EQ(unlisted_count(0x100, 0, MILLION),
 		  count(stat_json("-e DISPATCHED_FPU:OPS_ADD:h:u $W/static_loop"), 0));
 }
 
@@ -69,13 +64,16 @@ TEST(ibs_is_named_like_any_other_event)
 TEST(a_named_mask_keeps_its_unit_mask_beside_cmask_and_edge)
 {
 	struct json_object *report;
+	uint64_t branches;
 	struct tool run;
 
 	NEED_MODEL("ivybridge");
 	report = stat_json(
 		"-e {int_misc:recovery_cycles,int_misc:recovery_stalls_count}:u -e int_misc:u,cpu/event=0xd,umask=0x3,cmask=1/u -e cpu/event=0xd,umask=0x3,cmask=1,edge=1/u $W/static_loop");
-	EXPECT_EQ(lab_count(0x100030d, 0), count(report, 0));
-	EXPECT_EQ(lab_count(0x104030d, 0), count(report, 1));
+	/* Recovery takes a quarter of a cycle for each branch, and has k / 125 edges in each. */
+	branches = count(stat_json("-e branches:u $W/static_loop"), 0);
+	EXPECT_EQ(branches / 4, count(report, 0));
+	EXPECT_EQ(encoding_k(0x104030d, 0) * branches / 500, count(report, 1));
 	EXPECT_NE(count(report, 0), count(report, 1));
 	EXPECT_EQ(count(report, 0), count(report, 2));
 	EXPECT_EQ(count(report, 0), count(report, 3));
@@ -97,8 +95,8 @@ TEST(architectural_and_raw_events_work_on_an_unknown_model)
 	EXPECT_EQ(MILLION, count(report, 0));
 	EXPECT_BETWEEN(MILLION / 2 - 10, MILLION / 2, count(report, 1));
 	EXPECT_EQ(MILLION, count(report, 2));
-	EXPECT_EQ(lab_count(0x3f24, 0), count(report, 3));
-	EXPECT_EQ(lab_count(0x412e, 0), count(report, 4));
+	EXPECT_EQ(unlisted_count(0x3f24, 0, MILLION), count(report, 3));
+	EXPECT_EQ(MILLION * 16 / 10000, count(report, 4));
 	EXPECT_REFUSAL(tool_run("stat -e L2_RQSTS.MISS echo ran"), 1, "libpfm4 has no table");
 }
 

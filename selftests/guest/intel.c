@@ -360,8 +360,8 @@ TEST(fixed_only_events_count)
 
 	NEED_MODEL(is_cove(), "Sapphire Rapids or later");
 	all = measure("cycles,ref-cycles,r0400,r0100");
-	EXPECT_COUNT(4 * LOOP_INSTRUCTIONS, all.counts[1]);
-	EXPECT_COUNT(6 * all.counts[0], all.counts[2]);
+	EXPECT_COUNT(2 * LOOP_INSTRUCTIONS, all.counts[1]);
+	EXPECT_COUNT((lab_cpu_is("lunarlake") ? 8 : 6) * all.counts[0], all.counts[2]);
 	EXPECT_COUNT(LOOP_INSTRUCTIONS, all.counts[3]);
 	EXPECT_EQ(BAREPMU_REASON_NO_COUNTER, refusal_of("r0400,r0400", 0));
 }

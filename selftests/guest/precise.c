@@ -228,7 +228,9 @@ TEST(pebs_works_in_both_modes_with_page_table_isolation)
 /* On Sandy Bridge, :p must not pick the event that needs the PMU to itself. */
 TEST(precise_cycles_sample_beside_other_events)
 {
-	const char *list = "cycles:up,instructions:u,cache-references:u,cache-misses:u";
+	const char *list =
+		"cycles:up,instructions:u,cache-references:u:period=10007,cache-misses:u:period=2003";
+	const uint64_t periods[] = { 1000003, 1000003, 10007, 2003 };
 	size_t nr = 4;
 
 	NEED_FEATURE(PEBS);
@@ -239,7 +241,7 @@ TEST(precise_cycles_sample_beside_other_events)
 	run_loop(_metadata, OPEN(list, .period = in_lab() ? 1000003 : PERIOD));
 	for (size_t i = 0; i < (in_lab() ? nr : 2); i++) {
 		EXPECT_LE(kept.periods_of[i], kept.values[i].count);
-		EXPECT_GE(kept.periods_of[i] + 2 * 1000003, kept.values[i].count);
+		EXPECT_GE(kept.periods_of[i] + 2 * periods[i], kept.values[i].count);
 		EXPECT_GT(kept.nr_of[i], 5);
 	}
 	/* The lab takes two cycles for an instruction, and a third for a branch. */

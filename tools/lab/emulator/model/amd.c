@@ -250,19 +250,6 @@ static unsigned int enabled_contexts(const struct pmu *pmu, unsigned int index)
 	}
 }
 
-static struct rate rate_of(const struct chip *chip, uint64_t code)
-{
-	if (code == 0xc0)
-		return RATE_INSNS;
-	if (code == 0xc2)
-		return RATE_BRANCHES;
-	if (code == 0x76)
-		return RATE_CYCLES;
-	if (code == 0x100000120 && chip->version >= 2)
-		return RATE_REF_CYCLES;
-	return rate_of_encoding(code, 0);
-}
-
 static void amd_configure(struct pmu *pmu)
 {
 	uint32_t node_counters = 0;
@@ -278,7 +265,7 @@ static void amd_configure(struct pmu *pmu)
 		setting->interrupts = select & SELECT_INT;
 		setting->misuse = find_impossibility(pmu, index);
 		if (!setting->misuse)
-			setting->rate = rate_of(pmu->chip, setting->code);
+			setting->rate = rate_of_code(pmu->chip->events, setting->code, 0);
 
 		if ((pmu->chip->flags & CHIP_NODE_EVENTS) && (select & 0xff) >= 0xe0) {
 			node_counters |= BIT(index);

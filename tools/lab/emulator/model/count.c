@@ -19,9 +19,9 @@ static uint64_t total_insns(const struct pmu *pmu)
 	return pmu->insns[0] + pmu->insns[1];
 }
 
-static uint64_t scale(const struct setting *setting, uint64_t events)
+static uint64_t multiplier(const struct setting *setting)
 {
-	return setting->unscaled ? events : events * faults.rate;
+	return setting->unscaled ? 1 : MAX(faults.rate, 1);
 }
 
 /* How many events the counter can take without wrapping. */
@@ -46,6 +46,22 @@ void pmu_raise(struct pmu *pmu, enum line line)
 	expire_limits(pmu);
 }
 
+static bool uses_stretches(const struct pmu *pmu)
+{
+	for (unsigned int thread = 0; thread < pmu->core->threads; thread++) {
+		const struct pmu *owner = pmu->core->thread[thread];
+
+		for_each_bit(i, owner->counting) {
+			const struct setting *setting = &owner->counter[i].setting;
+
+			if ((setting->contexts[pmu->thread] & BIT(CONTEXT_USER)) &&
+			    rate_needs_stretch(&setting->rate))
+				return true;
+		}
+	}
+	return false;
+}
+
 void pmu_configure(struct core *core)
 {
 	for (unsigned int thread = 0; thread < core->threads; thread++) {
@@ -66,8 +82,10 @@ void pmu_configure(struct core *core)
 		}
 		kvm_schedule(pmu);
 	}
-	for (unsigned int thread = 0; thread < core->threads; thread++)
+	for (unsigned int thread = 0; thread < core->threads; thread++) {
+		core->thread[thread]->uses_stretches = uses_stretches(core->thread[thread]);
 		expire_limits(core->thread[thread]);
+	}
 }
 
 static void report_misuse(struct pmu *pmu, struct counter *counter, unsigned int index)
@@ -83,17 +101,16 @@ static void report_misuse(struct pmu *pmu, struct counter *counter, unsigned int
 
 /* Adds what @source retired to one counter of @owner. Returns whether any setting changes. */
 static bool feed_counter(struct pmu *owner, unsigned int index, struct pmu *source,
-			 uint64_t retired)
+			 unsigned int context, uint64_t retired)
 {
 	struct counter *counter = &owner->counter[index];
 	const struct setting *setting = &counter->setting;
-	uint64_t events = 0;
+	uint64_t events;
 	bool wraps;
 
 	report_misuse(source, counter, index);
-	for (int field = 0; field < TALLY_FIELDS; field++)
-		events += setting->rate.per[field] * extract64(retired, 16 * field, 16);
-	events = scale(setting, events);
+	events = stretch_events(&source->stretch[context], &setting->rate, retired) *
+		 multiplier(setting);
 
 	wraps = events > headroom(counter);
 	counter->value = extract64(counter->value + events, 0, setting->width);
@@ -110,9 +127,10 @@ static void feed(struct pmu *source, unsigned int context, uint64_t retired)
 
 		for_each_bit(i, owner->counting) {
 			if (owner->counter[i].setting.contexts[source->thread] & BIT(context))
-				changed |= feed_counter(owner, i, source, retired);
+				changed |= feed_counter(owner, i, source, context, retired);
 		}
 	}
+	stretch_extend(&source->stretch[context], retired);
 	if (changed)
 		pmu_configure(core);
 }
@@ -145,6 +163,26 @@ static void capture(struct pmu *pmu)
 	pmu->chip->family->capture(pmu, counters, &insn);
 }
 
+/*
+ * Gives user mode the stretch of the thread that runs there. While stretches are in use,
+ * set_limits() brings the CPU here before its first block after each change of mode.
+ */
+static void follow_thread(struct pmu *pmu)
+{
+	bool user = pmu->uses_stretches && context_of(pmu->env->hflags) == CONTEXT_USER;
+
+	if (user && !pmu->stretch_resumed)
+		stretch_resume(&pmu->stretch[CONTEXT_USER], pmu->env);
+	pmu->stretch_resumed = user;
+}
+
+/* In user mode, makes what is counted from here on independent of what ran before. */
+void pmu_end_stretch(struct pmu *pmu)
+{
+	if (pmu->stretch_resumed)
+		pmu->stretch[CONTEXT_USER] = (struct stretch){};
+}
+
 /* Locks the core and brings its counters up to date. Call only between instructions. */
 struct pmu *pmu_enter(CPUX86State *env)
 {
@@ -157,6 +195,7 @@ struct pmu *pmu_enter(CPUX86State *env)
 	qemu_mutex_lock(&pmu->core->lock);
 	for (unsigned int thread = 0; thread < pmu->core->threads; thread++)
 		catch_up(pmu->core->thread[thread]);
+	follow_thread(pmu);
 	capture(pmu);
 	return pmu;
 }
@@ -171,16 +210,15 @@ static uint64_t safe_insns(const struct pmu *pmu, unsigned int context, bool pre
 
 		for_each_bit(i, owner->counting) {
 			const struct setting *setting = &owner->counter[i].setting;
-			uint64_t most = 0;
+			uint64_t events;
 
 			if (!(setting->contexts[pmu->thread] & BIT(context)))
 				continue;
 			if (!setting->precise && (precise_only || !setting->interrupts))
 				continue;
-			for (int field = 0; field < TALLY_FIELDS; field++)
-				most += scale(setting, setting->rate.per[field]);
-			if (most)
-				insns = MIN(insns, headroom(&owner->counter[i]) / most);
+			events = headroom(&owner->counter[i]) / multiplier(setting);
+			insns = MIN(insns, stretch_safe_insns(&pmu->stretch[context],
+							      &setting->rate, events));
 		}
 	}
 	return insns;
@@ -198,8 +236,11 @@ static void set_limits(struct pmu *pmu)
 			if (pmu->due[line])
 				insns = MIN(insns, pmu->due[line] - total_insns(pmu));
 		}
-		/* Contexts draw on the same headroom: once it is scarce, look again on entry. */
-		if (context != current && insns < CONTEXTS * TALLY_HORIZON)
+		/*
+		 * Contexts draw on the same headroom, so once it is scarce the model looks again on
+		 * entry to another. It also does so to follow threads.
+		 */
+		if (context != current && (insns < CONTEXTS * TALLY_HORIZON || pmu->uses_stretches))
 			insns = 0;
 		qatomic_set(&tally->limit[context],
 			    (uint16_t)(pmu->seen[context] + MIN(insns, TALLY_HORIZON)));
@@ -269,7 +310,7 @@ static void drop_stale_breakpoint(CPUX86State *env)
 	cpu_loop_exit_noexc(cpu);
 }
 
-/* An interrupt or exception is about to replace the state that a precise sample records. */
+/* An interrupt or exception is about to replace the state that samples and stretches need. */
 void lab_interrupt(CPUX86State *env, bool external)
 {
 	bool overcount = external && faults.interrupt_overcount;
@@ -277,7 +318,7 @@ void lab_interrupt(CPUX86State *env, bool external)
 
 	if (!external)
 		drop_stale_breakpoint(env);
-	if (!pmu->stepping && !overcount)
+	if (!pmu->stepping && !overcount && !qatomic_read(&pmu->uses_stretches))
 		return;
 	pmu_enter(env);
 	pmu->stepping = false;
@@ -285,5 +326,9 @@ void lab_interrupt(CPUX86State *env, bool external)
 		feed(pmu, context_of(env->hflags), TALLY_ONE(TALLY_INSNS));
 		capture(pmu);
 	}
+	/* An int instruction is a system call, and its thread comes back after it. */
+	if (pmu->stretch_resumed && (external || !env->exception_is_int))
+		stretch_suspend(&pmu->stretch[CONTEXT_USER], env);
+	pmu->stretch_resumed = false;
 	pmu_leave(pmu);
 }

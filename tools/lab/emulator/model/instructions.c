@@ -96,6 +96,7 @@ void lab_rdpmc(CPUX86State *env, uintptr_t host_pc)
 	bool valid = family && !faults.kvm_no_pmu && family->rdpmc(pmu, env->regs[R_ECX], &value);
 
 	kvm_emulated_instruction(pmu);
+	pmu_end_stretch(pmu);
 	pmu_leave(pmu);
 	if (!valid)
 		raise_exception_ra(env, EXCP0D_GPF, host_pc);

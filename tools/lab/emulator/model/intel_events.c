@@ -72,50 +72,28 @@ bool intel_counts_latency(const struct pmu *pmu, unsigned int index)
 	       (intel_rule(pmu->chip, pmu->intel.select[index])->flags & RULE_LATENCY);
 }
 
-/* "Fewer than ten or more retired" is true in every cycle. */
-static bool is_cycles_alias(uint64_t code)
-{
-	uint64_t event = code & ~(SELECT_CMASK | SELECT_INVERT);
-
-	return (code & SELECT_INVERT) && extract64(code, 24, 8) >= 10 &&
-	       (event == 0x00c0 || event == 0x01c0 || event == 0x01c2 || event == 0x02c2);
-}
-
 static struct rate general_rate(const struct pmu *pmu, unsigned int index,
 				const struct event_rule *rule, uint64_t code)
 {
+	const struct core_events *core = pmu->chip->events;
 	const struct intel_registers *regs = &pmu->intel;
 
 	if (rule->flags & RULE_OFFCORE_0)
-		return rate_of_encoding(code, regs->offcore[0]);
-	/* The second offcore event is the same event: its rule follows the first's. */
+		return rate_of_offcore(core, code, regs->offcore[0]);
+	/* The second offcore event is the same event as the first, whose rule comes just before. */
 	if (rule->flags & RULE_OFFCORE_1)
-		return rate_of_encoding(deposit64(code, 0, 16,
-						  rule[-1].umask << 8 | rule[-1].first),
-					regs->offcore[1]);
+		return rate_of_offcore(core,
+				       deposit64(code, 0, 16, rule[-1].umask << 8 | rule[-1].first),
+				       regs->offcore[1]);
 	if (rule->flags & RULE_SNOOP)
-		return rate_of_encoding(deposit64(code, 8, 8, 1), regs->snoop[rule->umask - 1]);
+		return rate_of_code(core, deposit64(code, 8, 8, 1), regs->snoop[rule->umask - 1]);
 	if (rule->flags & RULE_FRONT_END)
-		return rate_of_encoding(code, regs->front_end);
+		return rate_of_code(core, code, regs->front_end);
 	if ((rule->flags & RULE_LATENCY) && is_armed(pmu, index, rule))
 		return regs->latency_threshold < LOAD_LATENCY ? RATE_LOADS : RATE_NOTHING;
 	if (rule->flags & RULE_LATENCY)
-		return rate_of_encoding(code, regs->latency_threshold);
-
-	if (code == 0x00c0 || (code == 0x01c0 && (rule->flags & RULE_INSNS)))
-		return RATE_INSNS;
-	if (code == 0x00c4)
-		return RATE_BRANCHES;
-	/* The encoding of all branches that PEBS takes, from Sandy Bridge to Skylake. */
-	if (code == 0x04c4 && pebs_format(pmu->chip) >= 1 && pebs_format(pmu->chip) <= 3)
-		return RATE_BRANCHES;
-	if (code == 0x003c || is_cycles_alias(code))
-		return RATE_CYCLES;
-	if (code == 0x013c)
-		return RATE_REF_CYCLES;
-	if (code == 0x01a4 && (pmu->chip->fixed & BIT(3)))
-		return RATE_SLOTS;
-	return code ? rate_of_encoding(code, 0) : RATE_NOTHING;
+		return rate_of_code(core, code, regs->latency_threshold);
+	return code ? rate_of_code(core, code, 0) : RATE_NOTHING;
 }
 
 /* Why the counter counts nothing, if so. */
@@ -185,12 +163,11 @@ static void configure_general(struct pmu *pmu, unsigned int index, struct settin
 
 static void configure_fixed(struct pmu *pmu, unsigned int index, struct setting *setting)
 {
-	const struct rate rates[] = { RATE_INSNS, RATE_CYCLES, RATE_REF_CYCLES, RATE_SLOTS };
 	unsigned int n = index - FIXED_BASE;
 
 	setting->code = (n + 1) << 8;
 	setting->interrupts = fixed_control(pmu, index) & FIXED_INT;
-	setting->rate = n < ARRAY_SIZE(rates) ? rates[n] : rate_of_encoding(setting->code, 0);
+	setting->rate = rate_of_code(pmu->chip->events, setting->code, 0);
 }
 
 /* From version 5 on the bit can be set, and does nothing. */

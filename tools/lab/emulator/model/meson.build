@@ -12,8 +12,11 @@ i386_softmmu_ss.add(files(
   'intel_errata.c',
   'intel_events.c',
   'kvm.c',
+  'meanings.c',
   'netburst.c',
   'netburst_events.c',
   'pebs.c',
+  'rate.c',
+  'stretch.c',
   'tally.c',
 ))

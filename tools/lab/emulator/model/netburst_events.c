@@ -14,6 +14,10 @@
 #define CCCR_EVERY_CYCLE (CCCR_COMPARE | CCCR_COMPLEMENT | CCCR_THRESHOLD)
 
 #define REPLAY_TAG BIT(24)
+#define REPLAY_L1_MISS BIT(0)
+#define REPLAY_L2_MISS BIT(1)
+#define REPLAY_TLB_MISS BIT(2)
+#define REPLAY_BRANCH_MISS BITS(16, 15)
 #define REPLAY_MOB BIT(9)
 #define REPLAY_SPLIT BIT(10)
 
@@ -25,9 +29,14 @@ enum {
 	IOQ_ACTIVE_ENTRIES = EVENT(FSB, 0x1a),
 	BSQ_ALLOCATION = EVENT(BSU, 0x05),
 	BSQ_ACTIVE_ENTRIES = EVENT(BSU, 0x06),
+	BSQ_CACHE_REFERENCE = EVENT(BSU, 0x0c),
+	ITLB_REFERENCE = EVENT(ITLB, 0x18),
 	RETIRED_BRANCH_TYPE = EVENT(TBPU, 0x04),
+	RETIRED_MISPRED_BRANCH_TYPE = EVENT(TBPU, 0x05),
 	UOPS_TYPE = EVENT(RAT, 0x02),
+	UOPS_RETIRED = EVENT(CRU01, 0x01),
 	INSTR_RETIRED = EVENT(CRU01, 0x02),
+	MISPRED_BRANCH_RETIRED = EVENT(CRU01, 0x03),
 	INSTR_COMPLETED_BY_MANUAL = EVENT(CRU01, 0x07),
 	BRANCH_RETIRED = EVENT(CRU23, 0x06),
 	INSTR_COMPLETED = EVENT(CRU23, 0x07),
@@ -151,49 +160,96 @@ static bool replay_tags(const struct netburst_registers *regs)
 	return true;
 }
 
-/* No instruction is bogus or tagged, so those mask bits add nothing. */
-static bool modelled_rate(unsigned int event, unsigned int mask, struct rate *rate)
+static struct meaning replay_meaning(const struct netburst_registers *regs)
 {
-	if (event == INSTR_RETIRED && (mask & 1))
-		*rate = (struct rate){ .per = { [TALLY_INSNS] = 1, [TALLY_FLDCW] = 1 } };
-	else if (event == INSTR_COMPLETED && (mask & 1))
-		*rate = RATE_INSNS;
-	else if (event == INSTR_RETIRED || event == INSTR_COMPLETED)
-		*rate = RATE_NOTHING;
-	else if (event == GLOBAL_POWER_EVENTS && mask == 0x1)
-		*rate = RATE_CYCLES;
-	else if ((event == BRANCH_RETIRED && mask == 0xf) ||
-		 (event == RETIRED_BRANCH_TYPE && mask == 0x1e))
-		*rate = RATE_BRANCHES;
-	else
-		return false;
-	return true;
+	uint64_t enable = regs->replay_enable;
+
+	if (enable & REPLAY_L1_MISS)
+		return (struct meaning){ LOAD_L1_MISSES, MOST };
+	if (enable & REPLAY_L2_MISS)
+		return (struct meaning){ LOAD_L3_MISSES, MOST };
+	if (enable & REPLAY_TLB_MISS)
+		return (struct meaning){ regs->replay_matrix & BIT(0) ? LOAD_WALKS : STORE_WALKS,
+					 MOST };
+	if (enable & REPLAY_BRANCH_MISS)
+		return (struct meaning){ BRANCH_MISSES, MOST };
+	return (struct meaning){ UNLISTED, PART };
+}
+
+/* The mask bits are those of Linux's asm/perf_event_p4.h. The second level is the last. */
+static struct meaning meaning_of(const struct netburst_registers *regs, unsigned int event,
+				 unsigned int mask)
+{
+	switch (event) {
+	case INSTR_RETIRED:
+	case INSTR_COMPLETED:
+		/* No instruction is bogus or tagged, so those mask bits add nothing. */
+		return (struct meaning){ mask & 1 ? INSTRUCTIONS : NEVER, ALL };
+	case UOPS_RETIRED:
+		return (struct meaning){ RETIRING_SLOTS, mask & 1 ? MOST : PART };
+	case GLOBAL_POWER_EVENTS:
+		return (struct meaning){ CYCLES, mask == 0x1 ? ALL : PART };
+	case BRANCH_RETIRED:
+		/* Bits 1 and 3 are the mispredicted branches. */
+		return (struct meaning){ mask & 0x5 ? BRANCHES : BRANCH_MISSES,
+					 mask == 0xf ? ALL : PART };
+	case RETIRED_BRANCH_TYPE:
+		return (struct meaning){ BRANCHES, mask == 0x1e ? ALL : PART };
+	case RETIRED_MISPRED_BRANCH_TYPE:
+		return (struct meaning){ BRANCH_MISSES, mask == 0x1e ? ALL : PART };
+	case MISPRED_BRANCH_RETIRED:
+		return (struct meaning){ BRANCH_MISSES, mask == 0x1 ? ALL : PART };
+	case BSQ_CACHE_REFERENCE:
+		/* The low six bits are hits, and the others misses. */
+		return (struct meaning){ mask & 0x3f ? L2_MISSES : L3_MISSES, MOST };
+	case ITLB_REFERENCE:
+		return (struct meaning){ mask & 1 ? FETCHES : FETCH_WALKS, MOST };
+	case REPLAY_EVENT:
+		return replay_meaning(regs);
+	default:
+		return (struct meaning){ UNLISTED, PART };
+	}
+}
+
+/* A cycle passes with more events than the threshold, where a cmask asks for as many. */
+static struct filter filter_of(uint32_t bits)
+{
+	return (struct filter){
+		.cmask = bits ? extract32(bits, 20, 4) + 1 : 0,
+		.invert = bits & CCCR_COMPLEMENT,
+		.edge = bits & CCCR_EDGE,
+	};
 }
 
 static void choose_rate(const struct netburst_registers *regs, uint32_t msr, uint32_t cccr,
 			struct setting *setting)
 {
 	uint64_t filter = cccr & CCCR_COMPARE ? cccr & CCCR_FILTER : 0;
-	unsigned int event = event_at(regs, msr), mask = ESCR_MASK(ESCR(regs, msr));
-	uint64_t extra = 0;
+	unsigned int number = event_at(regs, msr), mask = ESCR_MASK(ESCR(regs, msr));
+	struct event event = {
+		.meaning = meaning_of(regs, number, mask),
+		.filter = filter_of(filter),
+		.code = filter << 32 | setting->code,
+		.extra = msr & ~1,
+	};
 
 	if (filter == CCCR_EVERY_CYCLE) {
 		setting->rate = RATE_CYCLES;
 		return;
 	}
-	if (!mask || event == INSTR_COMPLETED_BY_MANUAL)
-		return;
-	if (!filter && modelled_rate(event, mask, &setting->rate))
+	if (!mask || number == INSTR_COMPLETED_BY_MANUAL)
 		return;
 
-	if (event == FRONT_END_EVENT || event == EXECUTION_EVENT) {
-		extra = apply_tags(regs, msr, setting);
-	} else if (event == REPLAY_EVENT) {
+	if (number == FRONT_END_EVENT || number == EXECUTION_EVENT) {
+		event.extra += apply_tags(regs, msr, setting);
+	} else if (number == REPLAY_EVENT) {
 		if (!replay_tags(regs))
 			return;
-		extra = regs->replay_matrix << 32 | (regs->replay_enable & BITS(23, 0));
+		event.extra += regs->replay_matrix << 32 | (regs->replay_enable & BITS(23, 0));
 	}
-	setting->rate = rate_of_encoding(filter << 32 | setting->code, (msr & ~1) + extra);
+	setting->rate = rate_of(&event);
+	if (number == INSTR_RETIRED && (mask & 1) && !filter)
+		setting->rate.per[TALLY_FLDCW] = RATE_ONE;
 }
 
 /* Whether the event was put in the unit's other ESCR, which is not wired to this counter. */

@@ -6,7 +6,8 @@
 #ifndef LAB_PMU_H
 #define LAB_PMU_H
 
-#include "tally.h"
+#include "meanings.h"
+#include "stretch.h"
 
 #include "qemu/bitops.h"
 #include "qemu/thread.h"
@@ -24,26 +25,6 @@
 #define for_each_bit(bit, set)                                                                \
 	for (uint64_t rest_##bit = (set), bit; rest_##bit && (bit = ctz64(rest_##bit), true); \
 	     rest_##bit &= rest_##bit - 1)
-
-/* Events per unit of each tally field. */
-struct rate {
-	uint8_t per[TALLY_FIELDS];
-};
-
-#define RATE(insns, branches) ((struct rate){ { insns, branches } })
-#define RATE_NOTHING RATE(0, 0)
-#define RATE_INSNS RATE(1, 0)
-#define RATE_BRANCHES RATE(0, 1)
-#define RATE_CYCLES RATE(2, 1)
-#define RATE_REF_CYCLES RATE(4, 0)
-#define RATE_SLOTS RATE(12, 6)
-#define RATE_LOADS ((struct rate){ .per[TALLY_LOADS] = 1 })
-
-/* The rate of an event whose meaning is not modelled. No single bit can flip unnoticed. */
-static inline struct rate rate_of_encoding(uint64_t code, uint64_t extra)
-{
-	return RATE(2 + (code % 101 + extra % 101) % 101, 0);
-}
 
 /* What a counter does, as its family derives it from the registers. */
 struct setting {
@@ -131,6 +112,9 @@ struct pmu {
 		struct netburst_registers netburst;
 	};
 	uint64_t seen[CONTEXTS]; /* the tally, as last fed to the counters */
+	struct stretch stretch[CONTEXTS];
+	bool uses_stretches; /* some counter of the core needs this thread's stretches */
+	bool stretch_resumed; /* the stretch of user mode is the running thread's */
 	uint64_t insns[2]; /* retired in ring 0, and in the others */
 	uint64_t due[LINES]; /* the instruction total at which a raised interrupt arrives, or 0 */
 	uint32_t violations;
@@ -202,6 +186,7 @@ struct chip {
 	uint16_t data_source; /* how PEBS says that a load missed the TLB and hit the L2 cache */
 	uint8_t least_preload, least_prec_dist_preload;
 	const struct event_rule *rules;
+	const struct core_events *events; /* NULL on the Pentium 4 */
 };
 
 struct faults {
@@ -241,6 +226,7 @@ void kvm_emulated_instruction(struct pmu *pmu);
 /* count.c */
 struct pmu *pmu_enter(CPUX86State *env);
 void pmu_leave(struct pmu *pmu);
+void pmu_end_stretch(struct pmu *pmu);
 void pmu_configure(struct core *core);
 void pmu_raise(struct pmu *pmu, enum line line);
 
