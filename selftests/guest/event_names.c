@@ -295,7 +295,7 @@ TEST(a_capital_p_takes_what_the_machine_and_the_caller_can_have)
 		  most_precise_is_precise(_metadata, BAREPMU_TARGET_SELF));
 	EXPECT_EQ(!!(features & BAREPMU_FEATURE_IBS),
 		  most_precise_is_precise(_metadata, BAREPMU_TARGET_CPU));
-	ASSERT_EQ(0, become_member());
+	ASSERT_EQ(0, drop_privileges(TEST_UID));
 	EXPECT_FALSE(most_precise_is_precise(_metadata, BAREPMU_TARGET_SELF));
 }
 
