@@ -33,7 +33,7 @@ int main(void)
 	if (result)
 		errx(1, "cannot read the region: %s", strerror(-result));
 
-	for (size_t i = 0; i < barepmu_event_count(set); i++)
+	for (size_t i = 0; i < barepmu_nr_events(set); i++)
 		printf("%" PRIu64 " %s (and %" PRIu64 " to measure them)\n", counts[i],
 		       barepmu_event_label(set, i), region.cost[i]);
 	barepmu_close(set);

@@ -17,6 +17,7 @@
 #include "mmap.h"
 #include "open.h"
 #include "refusal.h"
+#include "sampling/fields.h"
 #include "sampling/ring.h"
 
 /* A read of up to this many events needs no allocation. */
@@ -31,23 +32,49 @@ static struct bpmu_set *set_of(struct file *file)
 	return set && !READ_ONCE(set->dead) ? set : NULL;
 }
 
-/* Every structure starts with its size. None has grown yet, so none may be shorter than ours. */
-static __always_inline int copy_in(void *to, size_t known, const void __user *from)
+/*
+ * Read the argument of an ioctl, which starts with its size. The module knows @known bytes of it,
+ * and the first release had @least. The fields that the caller lacks become zero.
+ */
+static __always_inline int copy_in(void *to, size_t known, size_t least, const void __user *from)
 {
 	u32 size;
+	int err;
 
 	if (get_user(size, (const u32 __user *)from))
 		return -EFAULT;
-	if (size < known)
+	if (size < least)
 		return -EINVAL;
 	if (size > PAGE_SIZE)
 		return -E2BIG;
-	return copy_struct_from_user(to, known, from, size);
+	err = copy_struct_from_user(to, known, from, size);
+	/* Another thread may have changed the size since it was checked. */
+	*(u32 *)to = size;
+	return err;
 }
 
-static __always_inline int copy_out(void __user *to, const void *from, size_t size)
+/* Write back an argument that copy_in() has read, but no more of it than the caller has. */
+static __always_inline int copy_out(void __user *to, const void *from, size_t known)
 {
-	return copy_to_user(to, from, size) ? -EFAULT : 0;
+	return copy_to_user(to, from, min_t(size_t, known, *(const u32 *)from)) ? -EFAULT : 0;
+}
+
+/* Returns the size of an array's elements, in which 0 stands for @least; or 0 if it is invalid. */
+static size_t element_size(u32 size, size_t least)
+{
+	if (!size)
+		return least;
+	return size >= least && size <= PAGE_SIZE ? size : 0;
+}
+
+/* Write one element of @size bytes. The fields that the module does not know become zero. */
+static int put_element(u64 array, size_t i, size_t size, const void *from, size_t known)
+{
+	void __user *to = u64_to_user_ptr(array + i * size);
+
+	if (size > known && clear_user(to + known, size - known))
+		return -EFAULT;
+	return copy_to_user(to, from, min(size, known)) ? -EFAULT : 0;
 }
 
 /* Sets know their opener by its global id. One that the caller cannot see becomes 0. */
@@ -68,7 +95,7 @@ static noinline int get_info(void __user *arg)
 	unsigned int cpu_class;
 	int err;
 
-	err = copy_in(&info, sizeof(info), arg);
+	err = copy_in(&info, sizeof(info), BAREPMU_INFO_SIZE_VER0, arg);
 	if (err)
 		return err;
 	if (info.reserved)
@@ -90,6 +117,8 @@ static noinline int get_info(void __user *arg)
 	};
 	if (model->family != BAREPMU_FAMILY_NONE) {
 		info.features |= BAREPMU_FEATURE_SAMPLING;
+		info.sample_fields = bpmu_fields_available();
+		info.max_stack_bytes = BAREPMU_MAX_STACK_BYTES;
 		for (cpu_class = 0; cpu_class < model->nr_classes; cpu_class++)
 			info.counters[model->classes[cpu_class].core_type] |=
 				model->classes[cpu_class].counters;
@@ -120,15 +149,16 @@ static int get_events(struct bpmu_set *set, struct barepmu_config *config)
 	return err;
 }
 
-static int put_placements(struct bpmu_set *set, struct barepmu_placement __user *to)
+static int put_placements(struct bpmu_set *set, const struct barepmu_config *config)
 {
+	size_t size = element_size(config->placement_size, BAREPMU_PLACEMENT_SIZE_VER0);
 	struct barepmu_placement placement;
 	unsigned int i;
 	int err = 0;
 
-	for (i = 0; to && !err && i < set->nr_events; i++) {
+	for (i = 0; config->placements && !err && i < set->nr_events; i++) {
 		bpmu_describe_placement(set, i, &placement);
-		err = copy_out(&to[i], &placement, sizeof(placement));
+		err = put_element(config->placements, i, size, &placement, sizeof(placement));
 	}
 	return err;
 }
@@ -144,8 +174,9 @@ static struct bpmu_set *make_set(struct file *file, struct barepmu_config *confi
 	if (config->nr_events > BAREPMU_MAX_EVENTS)
 		return ERR_PTR(bpmu_refuse(why, BAREPMU_REASON_TOO_MANY_EVENTS,
 					   BAREPMU_MAX_EVENTS));
-	if (!config->nr_events || config->event_size < sizeof(struct barepmu_event) ||
-	    config->event_size > PAGE_SIZE)
+	if (!config->nr_events || config->event_size < BAREPMU_EVENT_SIZE_VER0 ||
+	    config->event_size > PAGE_SIZE || config->reserved ||
+	    !element_size(config->placement_size, BAREPMU_PLACEMENT_SIZE_VER0))
 		return ERR_PTR(bpmu_refuse(why, BAREPMU_REASON_MALFORMED, 0));
 
 	set = bpmu_set_alloc(config->nr_events);
@@ -155,7 +186,7 @@ static struct bpmu_set *make_set(struct file *file, struct barepmu_config *confi
 	if (!err)
 		err = bpmu_set_open(set, config);
 	if (!err)
-		err = put_placements(set, u64_to_user_ptr(config->placements));
+		err = put_placements(set, config);
 	if (err) {
 		bpmu_set_free(set);
 		return ERR_PTR(err);
@@ -170,7 +201,7 @@ static noinline int configure(struct file *file, void __user *arg)
 	struct bpmu_set *set;
 	int err;
 
-	err = copy_in(&config, sizeof(config), arg);
+	err = copy_in(&config, sizeof(config), BAREPMU_CONFIG_SIZE_VER0, arg);
 	if (err)
 		return err;
 	memset(&config.refusal, 0, sizeof(config.refusal));
@@ -189,18 +220,41 @@ static noinline int configure(struct file *file, void __user *arg)
 	return err;
 }
 
-/* Three words at a time. For so few, copy_to_user() costs more than all the rest of a read. */
-static __always_inline int put_words(u64 __user *to, const u64 *from, size_t size)
+/* For so few words, copy_to_user() would cost more than all the rest of a read. */
+static __always_inline int put_values(struct barepmu_value __user *to,
+				      const struct barepmu_value *from, unsigned int nr)
 {
-	const u64 *end = (const void *)from + size;
+	const struct barepmu_value *end = from + nr;
 
-	if (!user_write_access_begin(to, size))
+	if (!user_write_access_begin(to, nr * sizeof(*to)))
 		return -EFAULT;
-	for (; from < end; from += 3, to += 3) {
-		unsafe_put_user(from[0], &to[0], fault);
-		unsafe_put_user(from[1], &to[1], fault);
-		unsafe_put_user(from[2], &to[2], fault);
+	for (; from < end; from++, to++) {
+		unsafe_put_user(from->count, &to->count, fault);
+		unsafe_put_user(from->time_enabled, &to->time_enabled, fault);
+		unsafe_put_user(from->time_running, &to->time_running, fault);
 	}
+	user_write_access_end();
+	return 0;
+fault:
+	user_write_access_end();
+	return -EFAULT;
+}
+
+/* This is copy_out() for a read, made quick in the same way for a caller of the first release. */
+static __always_inline int put_detail(struct barepmu_read __user *to,
+				      const struct barepmu_read *from)
+{
+	if (unlikely(from->size != BAREPMU_READ_SIZE_VER0))
+		return copy_out(to, from, sizeof(*from));
+	if (!user_write_access_begin(to, BAREPMU_READ_SIZE_VER0))
+		return -EFAULT;
+	unsafe_put_user(from->status, &to->status, fault);
+	unsafe_put_user(from->switches, &to->switches, fault);
+	unsafe_put_user(from->migrations, &to->migrations, fault);
+	unsafe_put_user(from->missed_threads, &to->missed_threads, fault);
+	unsafe_put_user(from->setuid_threads, &to->setuid_threads, fault);
+	unsafe_put_user(from->lost_records, &to->lost_records, fault);
+	unsafe_put_user(from->throttles, &to->throttles, fault);
 	user_write_access_end();
 	return 0;
 fault:
@@ -221,7 +275,7 @@ static __always_inline int read_values(struct bpmu_set *set, void __user *to,
 		if (!values)
 			return -ENOMEM;
 	}
-	err = bpmu_set_read(set, values, detail) ?: put_words(to, (u64 *)values, size);
+	err = bpmu_set_read(set, values, detail) ?: put_values(to, values, set->nr_events);
 	if (unlikely(values != stack))
 		kfree(values);
 	return err;
@@ -229,19 +283,18 @@ static __always_inline int read_values(struct bpmu_set *set, void __user *to,
 
 static noinline int read_set(struct bpmu_set *set, struct barepmu_read __user *arg)
 {
-	const size_t results = offsetof(struct barepmu_read, nr_values);
 	struct barepmu_read detail = {};
 	int err;
 
-	if (!user_read_access_begin(arg, sizeof(*arg)))
+	if (!user_read_access_begin(arg, BAREPMU_READ_SIZE_VER0))
 		return -EFAULT;
 	unsafe_get_user(detail.size, &arg->size, fault);
 	unsafe_get_user(detail.flags, &arg->flags, fault);
 	unsafe_get_user(detail.values, &arg->values, fault);
 	unsafe_get_user(detail.nr_values, &arg->nr_values, fault);
 	user_read_access_end();
-	if (unlikely(detail.size != sizeof(detail))) {
-		err = copy_in(&detail, sizeof(detail), arg);
+	if (unlikely(detail.size != BAREPMU_READ_SIZE_VER0)) {
+		err = copy_in(&detail, sizeof(detail), BAREPMU_READ_SIZE_VER0, arg);
 		if (err)
 			return err;
 		memset_startat(&detail, 0, status);
@@ -251,15 +304,24 @@ static noinline int read_set(struct bpmu_set *set, struct barepmu_read __user *a
 		return -EINVAL;
 	if (detail.nr_values < set->nr_events)
 		return -ENOSPC;
-	err = read_values(set, u64_to_user_ptr(detail.values), &detail);
-	if (err)
-		return err;
-	BUILD_BUG_ON((sizeof(detail) - results) % (3 * sizeof(u64)));
-	return put_words((void __user *)arg + results, (void *)&detail + results,
-			 sizeof(detail) - results);
+	return read_values(set, u64_to_user_ptr(detail.values), &detail) ?:
+		       put_detail(arg, &detail);
 fault:
 	user_read_access_end();
 	return -EFAULT;
+}
+
+static int put_threads(const struct barepmu_threads *request, const struct barepmu_thread *threads,
+		       const struct barepmu_value *values, size_t row, size_t nr)
+{
+	size_t size = element_size(request->thread_size, BAREPMU_THREAD_SIZE_VER0), i;
+
+	for (i = 0; i < nr; i++) {
+		if (put_element(request->threads, i, size, &threads[i], sizeof(*threads)))
+			return -EFAULT;
+		cond_resched();
+	}
+	return copy_to_user(u64_to_user_ptr(request->values), values, nr * row) ? -EFAULT : 0;
 }
 
 static noinline int read_threads(struct bpmu_set *set, void __user *arg)
@@ -271,10 +333,11 @@ static noinline int read_threads(struct bpmu_set *set, void __user *arg)
 	unsigned int room;
 	int err, nr;
 
-	err = copy_in(&request, sizeof(request), arg);
+	err = copy_in(&request, sizeof(request), BAREPMU_THREADS_SIZE_VER0, arg);
 	if (err)
 		return err;
-	if (request.flags)
+	if (request.flags || request.reserved ||
+	    !element_size(request.thread_size, BAREPMU_THREAD_SIZE_VER0))
 		return -EINVAL;
 	/* Allocate for what there is, not for what the caller claims to have room for. */
 	nr = bpmu_set_threads(set, NULL, NULL, 0);
@@ -285,13 +348,9 @@ static noinline int read_threads(struct bpmu_set *set, void __user *arg)
 		threads = kvcalloc(room, sizeof(*threads), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 		values = kvcalloc(room, row, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 		nr = threads && values ? bpmu_set_threads(set, threads, values, room) : -ENOMEM;
-		if (nr >= 0) {
-			size_t written = min_t(unsigned int, nr, room);
-
-			err = copy_out(u64_to_user_ptr(request.threads), threads, written * sizeof(*threads)) ?:
-				      copy_out(u64_to_user_ptr(request.values), values,
-					       written * row);
-		}
+		if (nr >= 0)
+			err = put_threads(&request, threads, values, row,
+					  min_t(unsigned int, nr, room));
 		kvfree(threads);
 		kvfree(values);
 	} while (!err && (nr < 0 || (nr > room && room < request.capacity)));

@@ -4,6 +4,7 @@
 
 #include "refusal.h"
 #include "request.h"
+#include "sampling/fields.h"
 #include "sampling/ring.h"
 #include "sampling/throttle.h"
 #include "set.h"
@@ -26,6 +27,8 @@ static bool well_formed(const struct barepmu_event *request, unsigned int last_g
 	if (request->flags & BAREPMU_EVENT_FREQUENCY && !request->period)
 		return false;
 	if ((request->flags & PRECISION) == BAREPMU_EVENT_PRECISE_DIST)
+		return false;
+	if (!request->period && (request->sample_fields || request->stack_bytes))
 		return false;
 	if (!(request->flags & BAREPMU_EVENT_CASCADE) && request->cascade_after)
 		return false;
@@ -172,7 +175,7 @@ int bpmu_request_check(struct bpmu_set *set, const struct barepmu_config *config
 
 	if (!ring_fits(config, samples))
 		return bpmu_refuse(why, BAREPMU_REASON_BAD_RING, BPMU_MAX_RING_PAGES);
-	return 0;
+	return bpmu_fields_check(set, config->ring_pages, why);
 }
 
 static int encode(struct bpmu_set *set, struct bpmu_event *event, struct barepmu_refusal *why)

@@ -7,6 +7,7 @@
 
 #include <asm/unwind.h>
 
+#include "sampling/fields.h"
 #include "sampling/maps.h"
 #include "sampling/record.h"
 #include "sampling/ring.h"
@@ -183,7 +184,9 @@ void bpmu_record_sample(struct bpmu_context *ctx, unsigned int event, u64 period
 	if (unlikely(header->tid != ctx->named_tid ||
 		     __builtin_memcmp(current->comm, ctx->named_comm, TASK_COMM_LEN)))
 		record_name(ctx, header, 0);
-	if (bpmu_ring_write(set, header))
+	if (unlikely(set->events[event].request.sample_fields) ?
+		    bpmu_fields_write(ctx, sample, regs, hit) :
+		    bpmu_ring_write(set, header))
 		bpmu_maps_request(set->maps, header);
 	bpmu_wakeup_signal(&set->wakeup);
 }

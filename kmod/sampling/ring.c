@@ -6,6 +6,7 @@
  */
 #include <linux/mm.h>
 #include <linux/slab.h>
+#include <linux/uaccess.h>
 #include <linux/vmalloc.h>
 
 #include "sampling/ring.h"
@@ -110,27 +111,71 @@ static bool commit(struct bpmu_ring *ring)
 	return wake;
 }
 
-/* Preemption is off. If there is no room, this counts the record as lost and returns false. */
-bool bpmu_ring_write(struct bpmu_set *set, const struct barepmu_record *record)
+/*
+ * Reserve @size bytes for a record. Preemption stays off until bpmu_ring_end(). If there is no
+ * room, this counts the record as lost and returns false.
+ */
+bool bpmu_ring_begin(struct bpmu_set *set, u32 size, struct bpmu_ring_writer *writer)
 {
-	struct bpmu_ring *ring = set->ring;
-	u64 head, offset, first;
+	writer->ring = set->ring;
+	if (reserve(writer->ring, size, &writer->at))
+		return true;
+	atomic64_inc(&set->lost_records);
+	return false;
+}
 
-	if (!reserve(ring, record->size, &head)) {
-		atomic64_inc(&set->lost_records);
-		return false;
-	}
-	offset = head & (ring->size - 1);
-	first = min_t(u64, record->size, ring->size - offset);
+void bpmu_ring_put(struct bpmu_ring_writer *writer, const void *data, u32 size)
+{
+	struct bpmu_ring *ring = writer->ring;
+	u64 offset = writer->at & (ring->size - 1), first = min_t(u64, size, ring->size - offset);
+
 	/* The usual record has a fixed size, which the compiler copies in a few moves. */
-	if (likely(first == record->size && first == sizeof(struct barepmu_record_sample))) {
+	if (likely(first == size && first == sizeof(struct barepmu_record_sample))) {
 		*(struct barepmu_record_sample *)(ring->data + offset) =
-			*(const struct barepmu_record_sample *)record;
+			*(const struct barepmu_record_sample *)data;
 	} else {
-		memcpy(ring->data + offset, (const void *)record, first);
-		memcpy(ring->data, (const void *)record + first, record->size - first);
+		memcpy(ring->data + offset, data, first);
+		memcpy(ring->data, data + first, size - first);
 	}
-	if (commit(ring))
+	writer->at += size;
+}
+
+/*
+ * Copy the current task's memory, up to the first page that would fault, and return how much that
+ * was. The writer moves on by all of @size, over whatever earlier records have left there.
+ */
+u32 bpmu_ring_put_user(struct bpmu_ring_writer *writer, const void __user *data, u32 size)
+{
+	struct bpmu_ring *ring = writer->ring;
+	u32 done, piece;
+
+	for (done = 0; done < size; done += piece) {
+		u64 offset = (writer->at + done) & (ring->size - 1);
+
+		/* A range that ends past the last user address would be refused as a whole. */
+		piece = min3((u64)size - done, ring->size - offset,
+			     (u64)(PAGE_SIZE - offset_in_page(data + done)));
+		if (copy_from_user_nmi(ring->data + offset, data + done, piece))
+			break;
+	}
+	writer->at += size;
+	return done;
+}
+
+void bpmu_ring_end(struct bpmu_set *set)
+{
+	if (commit(set->ring))
 		bpmu_wakeup_pollers(&set->wakeup);
+}
+
+/* Write a whole record, with preemption off. Returns false if it was lost. */
+__attribute__((__flatten__)) bool bpmu_ring_write(struct bpmu_set *set, const struct barepmu_record *record)
+{
+	struct bpmu_ring_writer writer;
+
+	if (!bpmu_ring_begin(set, record->size, &writer))
+		return false;
+	bpmu_ring_put(&writer, record, record->size);
+	bpmu_ring_end(set);
 	return true;
 }

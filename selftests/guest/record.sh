@@ -153,7 +153,10 @@ refused 'too high a rate' 1 '100000' -F 100001 -- touch ran
 refused 'a period and a rate' 2 'not both' -c 100003 -F 100 -- touch ran
 refused 'an unknown event' 1 'cycles' -e cylces -- touch ran
 refused 'a software event' 1 'software event' -e page-faults -- touch ran
-refused 'DWARF call chains' 2 'frame pointers' --call-graph dwarf -- touch ran
+refused 'LBR call chains' 2 'frame pointers' --call-graph lbr -- touch ran
+refused 'too much stack' 2 65528 --call-graph dwarf,65529 -- touch ran
+refused 'too small a ring for the stack' 1 'use 8 pages' --call-graph dwarf -m 4 -- touch ran
+refused 'an unknown register' 2 "'xmm0' is not a register" --user-regs=ax,xmm0 -- touch ran
 refused 'too large a ring' 1 'pages' -m 512G -- touch ran
 refused 'an unwritable file' 1 'absent/perf.data' -o absent/perf.data -- touch ran
 refused 'a full device' 1 'No space left' -o /dev/full -- touch ran

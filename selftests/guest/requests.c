@@ -99,8 +99,26 @@ TEST(structures_may_grow_by_zeros_only)
 	events[1].tail = 0;
 	config.tail = 1;
 	EXPECT_EQ(-E2BIG, raw_open(&config.known));
-	config.known.size = sizeof(config.known) - 8;
+	config.known.size = BAREPMU_CONFIG_SIZE_VER0 - 8;
 	EXPECT_EQ(-EINVAL, raw_open(&config.known));
+}
+
+TEST(reserved_words_and_short_elements_are_refused)
+{
+	struct barepmu_event event = raw_software(BAREPMU_SW_TASK_CLOCK);
+	struct barepmu_threads threads = { .size = sizeof(threads), .reserved = 1 };
+	struct barepmu_config config = raw_config(&event, 1);
+	int fd = raw_open(&config);
+
+	EXPECT_EQ(-EINVAL, raw_ioctl(fd, BAREPMU_IOC_THREADS, &threads));
+	threads.reserved = 0;
+	threads.thread_size = BAREPMU_THREAD_SIZE_VER0 - 8;
+	EXPECT_EQ(-EINVAL, raw_ioctl(fd, BAREPMU_IOC_THREADS, &threads));
+	config.reserved = 1;
+	EXPECT_REFUSED(&config, EINVAL, MALFORMED);
+	config.reserved = 0;
+	config.placement_size = BAREPMU_PLACEMENT_SIZE_VER0 - 8;
+	EXPECT_REFUSED(&config, EINVAL, MALFORMED);
 }
 
 TEST(malformed_set_is_refused)
@@ -113,7 +131,7 @@ TEST(malformed_set_is_refused)
 	configs[0].flags = UNKNOWN_FLAG;
 	configs[1].target = BAREPMU_TARGET_CPU + 1;
 	configs[2].nr_events = 0;
-	configs[3].event_size = sizeof(event) - 8;
+	configs[3].event_size = BAREPMU_EVENT_SIZE_VER0 - 8;
 	configs[4].id = 1;
 	for (int i = 0; i < 5; i++)
 		EXPECT_REFUSED(&configs[i], EINVAL, MALFORMED);

@@ -19,6 +19,8 @@ tap_check 'the lab records' tools/lab/run "$@" --out "$out" --copy $workloads/ho
 	record two -e instructions:u,branches:u -c 100003 -- ./hotspots split
 	record precise -e cycles:uppp -c 100003 -- ./hotspots split
 	record loads -e mem-loads:upp:ldlat=3 -c 1009 -- ./hotspots split
+	record dwarf -e instructions:u -c 1000003 -d --call-graph dwarf -- ./hotspots split
+	record registers -e instructions:u -c 1000003 --user-regs=sp,IP,cs -- ./hotspots split
 	record late -e instructions:u -c 100003 -- ./hotspots late ./libhotspot.so
 	record children -e instructions:u -c 100003 -- ./hotspots children
 	record all -a -e instructions -c 100003 -- ./hotspots split
@@ -53,6 +55,7 @@ for file in split two precise; do
 	both $file three_quarters 1 73 77
 	both $file one_quarter 1 23 27
 done
+both dwarf three_quarters 1 70 80
 both late in_late_library 1 73 77
 both children short_lived 2 180 200
 both all three_quarters 2 270 330
@@ -63,6 +66,13 @@ script() {
 
 tap_contains 'perf script shows the call chain' 'three_quarters split main' \
 	"$(script split -F ip,sym | awk '{ print $2 }' | xargs)"
+tap_contains 'perf script unwinds the stack' 'three_quarters split main' \
+	"$(script dwarf -F ip,sym --no-inline | awk '{ print $2 }' | xargs)"
+# A line is the sample's address, and then "ABI:2 SP:0x... IP:0x... CS:0x33".
+tap_equal 'perf script shows the chosen registers' 'ABI:2 SP IP=ip CS:0x33' \
+	"$(script registers -F ip,uregs |
+		sed -E 's/^ *([0-9a-f]+) +(ABI:.) +SP:0x7[0-9a-f]{11} +IP:0x\1 /\2 SP IP=ip /' |
+		sort -u | xargs)"
 tap_equal 'perf script names both events' 'branches:u: instructions:u:' \
 	"$(script two -F event | sort -u | xargs)"
 tap_equal 'perf script shows load latencies' 100 "$(script loads -F weight | sort -u | xargs)"

@@ -5,6 +5,7 @@
 	.section .note.GNU-stack, "", @progbits
 	.text
 	.globl	top, in_top, in_middle, leaf_loop, leaf_end, spin_on_frame
+	.globl	spin_on_registers, registers_loop, registers_end, spin_on_stack
 	.globl	call_kernel, call_kernel_end, loop, counted_loop, loop_places, named_functions
 
 top:
@@ -37,6 +38,33 @@ spin_on_frame:
 	push	%rbp
 	mov	%rsi, %rbp
 	jmp	leaf_loop
+
+spin_on_registers:
+	.irp	register, rbx, rbp, r12, r13, r14, r15
+	push	%\register
+	.endr
+	number = 0
+	.irp	register, rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15
+	.if	number != 4 && number != 7
+	movabs	$0x0101010101010101 * (number + 1), %\register
+	.endif
+	number = number + 1
+	.endr
+registers_loop:
+	dec	%rdi
+	jnz	registers_loop
+registers_end:
+	.irp	register, r15, r14, r13, r12, rbp, rbx
+	pop	%\register
+	.endr
+	ret
+
+spin_on_stack:
+	xchg	%rsi, %rsp
+1:	dec	%rdi
+	jnz	1b
+	mov	%rsi, %rsp
+	ret
 
 call_kernel:
 1:	mov	$__NR_getppid, %eax

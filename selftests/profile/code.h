@@ -14,6 +14,14 @@ void spin_on_frame(unsigned long turns, const void *frame);
 /* Where the calls return to, and the bounds of the loop. */
 extern const char in_top[], in_middle[], leaf_loop[], leaf_end[];
 
+/* The same loop, after putting REGISTER_VALUE(n) in each register whose number n is not 4 or 7. */
+void spin_on_registers(unsigned long turns);
+extern const char registers_loop[], registers_end[];
+#define REGISTER_VALUE(n) (0x0101010101010101ULL * ((n) + 1))
+
+/* The same loop, with the stack pointer at @stack. */
+void spin_on_stack(unsigned long turns, const void *stack);
+
 /* A system call in every turn of four instructions. */
 void call_kernel(unsigned long turns);
 extern const char call_kernel_end[];

@@ -15,12 +15,14 @@ int scene_start(struct scene *scene, int fd, bool chains)
 				  .code[0] = { .config = 0x1cd, .extra = { 3 } } },
 	};
 	static char *const names[SCENE_EVENTS] = { "cycles:u", "loads:pp" };
+	static const bool load_latency[SCENE_EVENTS] = { [SCENE_LOADS] = true };
 	static char *const argv[] = { "barepmu", "record", "scene", NULL };
 	struct recording recording = {
 		.events = events,
 		.names = names,
+		.load_latency = load_latency,
 		.nr_events = SCENE_EVENTS,
-		.family = BAREPMU_FAMILY_INTEL,
+		.data = true,
 		.max_frames = chains ? BAREPMU_MAX_FRAMES : 0,
 		.argv = argv,
 	};

@@ -19,7 +19,7 @@ _barepmu_subcommands() {
 _barepmu_options() {
 	"$1" "$2" --help 2>/dev/null | awk '
 		/^ +-/ {
-			sub(/^ +/, ""); sub(/  .*/, "")
+			sub(/^ +/, ""); sub(/(  |\[=).*/, "")
 			for (n = 1; n <= NF && $n ~ /^-/; n++)
 				sub(/,$/, "", $n)
 			for (i = 1; i < n; i++)

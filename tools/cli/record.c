@@ -2,6 +2,7 @@
 /* barepmu record: samples into a perf.data file. */
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "profile/destination.h"
@@ -11,14 +12,18 @@
 #define DEFAULT_EVENT "cycles"
 #define DEFAULT_FREQUENCY 4000
 #define PARSE_FLAGS (BAREPMU_PARSE_SAMPLING | BAREPMU_PARSE_SPLIT)
+#define DEFAULT_STACK_BYTES 8192
 #define PAGE_BYTES 4096
 #define IBS_RATE_LIMIT "kernel.perf_event_max_sample_rate"
 #define IBS_TIME_LIMIT "kernel.perf_cpu_time_max_percent"
+/* These are the optional fields that -d records, where the machine has them. */
+#define DATA_FIELDS BAREPMU_FIELD_BIT(BAREPMU_FIELD_INSTRUCTION_LATENCY)
 /* So that one busy ring starves neither the others nor Ctrl-C. */
 #define RECORDS_PER_TURN 16384
 
 enum {
-	OPTION_CALL_GRAPH = 256
+	OPTION_CALL_GRAPH = 256,
+	OPTION_USER_REGS,
 };
 
 /**
@@ -27,6 +32,8 @@ enum {
  * @path: of the file
  * @data: -d
  * @quiet: -q
+ * @registers: perf's mask of the user registers to record
+ * @load_latency: for each event, whether it samples loads
  * @help: -h
  * @argv: the tool's own command line, for the file's header
  * @options: of the sets
@@ -42,6 +49,8 @@ struct record {
 	const char *path;
 	bool data;
 	bool quiet;
+	uint64_t registers;
+	bool load_latency[BAREPMU_MAX_EVENTS];
 	bool help;
 	char **argv;
 	struct barepmu_options options;
@@ -64,6 +73,9 @@ static const char help[] =
 	"  -F, --freq RATE         or RATE samples a second, or max (default: 4000)\n"
 	"  -g                      record call chains, by frame pointer\n"
 	"      --call-graph fp,N   the same, at most N frames deep\n"
+	"      --call-graph dwarf[,BYTES]\n"
+	"                          record the stack, for perf report to unwind (default: 8192)\n"
+	"      --user-regs[=LIST]  record the registers of user mode, such as ax,sp (default: all)\n"
 	"  -d, --data              record data addresses and latencies of precise samples\n"
 	"  -o, --output FILE       default: perf.data; an existing file becomes FILE.old\n"
 	"  -m, --mmap-pages SIZE   each ring's size, in pages or such as 4M\n" TARGET_HELP
@@ -90,19 +102,57 @@ static int parse_frequency(struct record *record, const char *text)
 	return 0;
 }
 
+/* Tells whether @text is @method, alone or with a comma and a number after it. */
+static bool names_method(const char *text, const char *method)
+{
+	return strcspn(text, ",") == strlen(method) && !strncasecmp(text, method, strlen(method));
+}
+
 static int parse_call_graph(struct record *record, const char *text)
 {
-	uint64_t depth = BAREPMU_MAX_FRAMES;
+	uint64_t depth = BAREPMU_MAX_FRAMES, bytes = 0;
+	const char *comma = strchr(text, ',');
 
-	if (strncasecmp(text, "fp", 2) || (text[2] && text[2] != ',')) {
-		cli_error("--call-graph %s: only frame pointers (fp) can be followed", text);
-		cli_hint("build the program with -fno-omit-frame-pointer, and use -g");
+	if (names_method(text, "dwarf")) {
+		bytes = DEFAULT_STACK_BYTES;
+		if (comma && !cli_number("the stack size of --call-graph", comma + 1, 1,
+					 BAREPMU_MAX_STACK_BYTES, &bytes))
+			return EXIT_USAGE;
+	} else if (!names_method(text, "fp")) {
+		cli_error("--call-graph %s: only frame pointers (fp) and dwarf can be followed", text);
+		cli_hint("use -g if the program has frame pointers, and else --call-graph dwarf");
+		return EXIT_USAGE;
+	} else if (comma && !cli_number("the depth of --call-graph", comma + 1, 1, depth, &depth)) {
 		return EXIT_USAGE;
 	}
-	if (text[2] && !cli_number("the depth of --call-graph", text + 3, 1, depth, &depth))
-		return EXIT_USAGE;
 	record->options.max_frames = depth;
+	record->options.stack_bytes = roundup(bytes, 8);
 	return 0;
+}
+
+static int parse_registers(struct record *record, const char *text)
+{
+	char *list, *rest;
+	int status = 0;
+
+	if (!text) {
+		record->registers = sample_register_mask(NULL);
+		return 0;
+	}
+	list = cli_format("%s", text);
+	for (rest = list; rest && !status;) {
+		char *name = strsep(&rest, ",");
+		uint64_t mask = sample_register_mask(name + strspn(name, " "));
+
+		record->registers |= mask;
+		if (!mask) {
+			cli_error("--user-regs: '%s' is not a register that can be recorded", name);
+			cli_hint("choose from ax, bx, cx, dx, si, di, bp, sp, ip, flags, cs, ss and r8 to r15");
+			status = EXIT_USAGE;
+		}
+	}
+	free(list);
+	return status;
 }
 
 /* As in perf: pages, or bytes with a suffix, rounded up to a power of two. */
@@ -157,6 +207,8 @@ static int take_option(struct record *record, int key)
 		return 0;
 	case OPTION_CALL_GRAPH:
 		return parse_call_graph(record, optarg);
+	case OPTION_USER_REGS:
+		return parse_registers(record, optarg);
 	default:
 		return target_option(&record->target, key, optarg);
 	}
@@ -175,6 +227,7 @@ static int parse_options(struct record *record, int argc, char **argv)
 		{ "mmap-pages", required_argument, NULL, 'm' },
 		{ "output", required_argument, NULL, 'o' },
 		{ "quiet", no_argument, NULL, 'q' },
+		{ "user-regs", optional_argument, NULL, OPTION_USER_REGS },
 		{},
 	};
 	int key, status;
@@ -210,6 +263,34 @@ static int parse_events(struct record *record)
 	return 0;
 }
 
+static bool samples_loads(const struct barepmu_events *events, size_t index)
+{
+	struct barepmu_encoding encodings[BAREPMU_MAX_CORE_TYPES];
+
+	return barepmu_events_encode(events, index, encodings, NULL) > 0 &&
+	       encodings[0].flags & BAREPMU_ENCODING_LOAD_LATENCY;
+}
+
+/* Works out what the samples are to carry. All get the same, as perf script needs them to. */
+static void choose_fields(struct record *record)
+{
+	uint32_t *fields = &record->options.sample_fields;
+	struct barepmu_info info;
+
+	for (size_t i = 0; i < barepmu_events_count(record->events); i++) {
+		record->load_latency[i] = samples_loads(record->events, i);
+		record->data |= record->load_latency[i];
+	}
+	if (record->options.stack_bytes) {
+		*fields |= BAREPMU_FIELD_BIT(BAREPMU_FIELD_USER_STACK);
+		record->registers = sample_register_mask(NULL);
+	}
+	if (record->registers)
+		*fields |= BAREPMU_FIELD_BIT(BAREPMU_FIELD_USER_REGISTERS);
+	if (record->data && !barepmu_get_info(&info, NULL))
+		*fields |= info.sample_fields & DATA_FIELDS;
+}
+
 static int open_sets(struct record *record)
 {
 	struct barepmu_options *options = &record->options;
@@ -230,19 +311,20 @@ static int open_sets(struct record *record)
 /* Returns 0 or an errno. */
 static int start_file(struct record *record, const struct barepmu_event *events, char **names)
 {
-	struct barepmu_info info = {};
 	struct recording recording = {
 		.events = events,
 		.names = names,
+		.load_latency = record->load_latency,
 		.nr_events = barepmu_events_count(record->events),
 		.max_frames = record->options.max_frames,
 		.data = record->data,
+		.fields = record->options.sample_fields,
+		.registers = record->registers,
+		.stack_bytes = record->options.stack_bytes,
 		.argv = record->argv,
 	};
 	bool kernel = false;
 
-	barepmu_get_info(&info, NULL);
-	recording.family = info.family;
 	if (recorder_start(&record->recorder, record->output.fd, &recording))
 		return record->recorder.writer.error;
 
@@ -448,6 +530,7 @@ static int run(struct record *record, char **command)
 
 	if (status)
 		return status;
+	choose_fields(record);
 	if (child_watch_signals() < 0 || !destination_create(&record->output, record->path))
 		return EXIT_FAILURE;
 	if (*command)

@@ -8,11 +8,10 @@
 #include <unistd.h>
 
 #include "set.h"
+#include "sized.h"
 
 #define DEFAULT_RING_PAGES 128
-/* The first release's struct barepmu_options, which a size of 0 stands for. */
-#define FIRST_OPTIONS_SIZE 48
-#define MAX_OPTIONS_SIZE 4096
+#define DEFAULT_STACK_BYTES 8192
 
 const char *barepmu_version(void)
 {
@@ -26,16 +25,18 @@ static int open_device(struct barepmu_error *error)
 	return fd < 0 ? bpmu_explain_device(errno, error) : fd;
 }
 
-int barepmu_get_info(struct barepmu_info *info, struct barepmu_error *error)
+int barepmu_get_info_sized(struct barepmu_info *info, size_t size, struct barepmu_error *error)
 {
 	int fd, err;
 
 	if (!info)
 		return bpmu_fail(error, EINVAL, NULL, "no room was given for the information");
-	fd = open_device(error);
+	err = bpmu_check_size(size, BAREPMU_INFO_SIZE_VER0, "barepmu_info", error);
+	fd = err ?: open_device(error);
 	if (fd < 0)
 		return fd;
-	*info = (struct barepmu_info){ .size = sizeof(*info) };
+	memset(info, 0, size);
+	info->size = size;
 	err = bpmu_ioctl(fd, BAREPMU_IOC_INFO, info);
 	close(fd);
 	return err ? bpmu_explain_device(-err, error) : 0;
@@ -50,17 +51,14 @@ int bpmu_copy_options(struct barepmu_options *to, const struct barepmu_options *
 	if (!from)
 		return 0;
 
-	size = from->size ? from->size : FIRST_OPTIONS_SIZE;
-	if (size < FIRST_OPTIONS_SIZE || size > MAX_OPTIONS_SIZE)
+	size = from->size ? from->size : BAREPMU_OPTIONS_SIZE_VER0;
+	if (size < BAREPMU_OPTIONS_SIZE_VER0 || size > BPMU_MAX_STRUCTURE_SIZE)
 		return bpmu_fail(error, EINVAL, "set it to sizeof(struct barepmu_options)",
 				 "the options' size cannot be %zu", size);
-	for (size_t i = sizeof(*to); i < size; i++) {
-		if (((const char *)from)[i])
-			return bpmu_fail(error, EINVAL, "install a newer libbarepmu",
-					 "an option is set that libbarepmu %s does not know",
-					 BAREPMU_VERSION);
-	}
-	memcpy(to, from, size < sizeof(*to) ? size : sizeof(*to));
+	if (!bpmu_copy_in(to, sizeof(*to), from, size))
+		return bpmu_fail(error, EINVAL, "install a newer libbarepmu",
+				 "an option is set that libbarepmu %s does not know",
+				 BAREPMU_VERSION);
 	to->size = sizeof(*to);
 
 	if (to->period && to->frequency)
@@ -68,12 +66,17 @@ int bpmu_copy_options(struct barepmu_options *to, const struct barepmu_options *
 				 "both a sampling period and a frequency were given");
 	if (to->signal < 0 || to->signal >= NSIG)
 		return bpmu_fail(error, EINVAL, NULL, "%d is not a signal", to->signal);
+	if (!to->stack_bytes && to->sample_fields & BAREPMU_FIELD_BIT(BAREPMU_FIELD_USER_STACK))
+		to->stack_bytes = DEFAULT_STACK_BYTES;
 	return 0;
 }
 
-/* Gives the options' period to the events that lack one. Returns whether any event is sampled. */
-static bool apply_period(struct barepmu_event *events, size_t nr,
-			 const struct barepmu_options *options)
+/*
+ * Gives the options' period to the events that lack one, and their sample fields to every event
+ * that is sampled. Returns whether there is any.
+ */
+static bool apply_sampling(struct barepmu_event *events, size_t nr,
+			   const struct barepmu_options *options)
 {
 	bool sampled = false;
 
@@ -83,8 +86,11 @@ static bool apply_period(struct barepmu_event *events, size_t nr,
 			if (options->frequency)
 				event->flags |= BAREPMU_EVENT_FREQUENCY;
 		}
-		if (event->period)
+		if (event->period) {
+			event->sample_fields = options->sample_fields;
+			event->stack_bytes = options->stack_bytes;
 			sampled = true;
+		}
 	}
 	return sampled;
 }
@@ -103,6 +109,9 @@ static int plan_ring(struct barepmu_config *config, const struct barepmu_options
 	} else if (options->period || options->frequency) {
 		return bpmu_fail(error, EOPNOTSUPP, "sample a hardware event, such as cycles",
 				 "software events can be counted but not sampled");
+	} else if (options->sample_fields) {
+		return bpmu_fail(error, EINVAL, "give a period or a frequency",
+				 "sample fields were asked for, but no event is sampled");
 	} else if (options->signal) {
 		return bpmu_fail(error, EINVAL, "give a period or a frequency",
 				 "a signal was asked for, but no event is sampled");
@@ -115,14 +124,15 @@ static int plan_ring(struct barepmu_config *config, const struct barepmu_options
  * @events: what to count
  * @options: from bpmu_copy_options()
  * @placements: room for one for each event, or NULL
+ * @placement_size: the size of one placement
  * @config: gets the request and the module's answer
  * @error: filled on failure
  *
  * Return: the descriptor, or a negative errno.
  */
 int bpmu_configure(const struct barepmu_events *events, const struct barepmu_options *options,
-		   struct barepmu_placement *placements, struct barepmu_config *config,
-		   struct barepmu_error *error)
+		   struct barepmu_placement *placements, size_t placement_size,
+		   struct barepmu_config *config, struct barepmu_error *error)
 {
 	size_t nr = barepmu_events_count(events);
 	struct barepmu_event *array = calloc(nr, sizeof(*array));
@@ -137,6 +147,8 @@ int bpmu_configure(const struct barepmu_events *events, const struct barepmu_opt
 		.event_size = sizeof(*array),
 		.events = (uintptr_t)array,
 		.placements = (uintptr_t)placements,
+		.placement_size = bpmu_stride_for_module(placement_size,
+							 BAREPMU_PLACEMENT_SIZE_VER0),
 	};
 	/* The module pins no single event, but in a set that never takes turns all are pinned. */
 	if (bpmu_events_pinned(events) >= 0)
@@ -145,7 +157,7 @@ int bpmu_configure(const struct barepmu_events *events, const struct barepmu_opt
 		return bpmu_fail(error, ENOMEM, NULL, "out of memory");
 	memcpy(array, barepmu_events_array(events), nr * sizeof(*array));
 
-	err = plan_ring(config, options, apply_period(array, nr, options), error);
+	err = plan_ring(config, options, apply_sampling(array, nr, options), error);
 	fd = err ? err : open_device(error);
 	if (fd >= 0) {
 		err = bpmu_ioctl(fd, BAREPMU_IOC_CONFIGURE, config);
@@ -161,8 +173,9 @@ int bpmu_configure(const struct barepmu_events *events, const struct barepmu_opt
 	return fd;
 }
 
-int barepmu_plan(const struct barepmu_events *events, const struct barepmu_options *options,
-		 struct barepmu_placement *placements, struct barepmu_error *error)
+int barepmu_plan_sized(const struct barepmu_events *events, const struct barepmu_options *options,
+		       struct barepmu_placement *placements, size_t size,
+		       struct barepmu_error *error)
 {
 	struct barepmu_options copy;
 	struct barepmu_config config;
@@ -170,11 +183,12 @@ int barepmu_plan(const struct barepmu_events *events, const struct barepmu_optio
 
 	if (!events)
 		return bpmu_fail(error, EINVAL, NULL, "no events were given");
-	err = bpmu_copy_options(&copy, options, error);
+	err = bpmu_check_size(size, BAREPMU_PLACEMENT_SIZE_VER0, "barepmu_placement", error) ?:
+		      bpmu_copy_options(&copy, options, error);
 	if (err)
 		return err;
 	copy.flags |= BAREPMU_SET_DRY_RUN;
-	fd = bpmu_configure(events, &copy, placements, &config, error);
+	fd = bpmu_configure(events, &copy, placements, size, &config, error);
 	if (fd < 0)
 		return fd;
 	close(fd);

@@ -6,8 +6,10 @@
 #include <assert.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "set.h"
+#include "sized.h"
 
 #define FIRST_THREAD_CAPACITY 16
 
@@ -83,33 +85,38 @@ static bool snapshot_from_page(const struct barepmu *set, struct barepmu_snapsho
 	return answered;
 }
 
+/* Reads by system call. @request has @size bytes, which the module fills as far as it can. */
 static inline int ask(const struct barepmu *set, struct barepmu_value *values,
-		      struct barepmu_read *request)
+		      struct barepmu_read *request, size_t size)
 {
-	*request = (struct barepmu_read){
-		.size = sizeof(*request),
-		.values = (uintptr_t)values,
-		.nr_values = set->nr_events,
-	};
+	memset(request, 0, size);
+	request->size = size;
+	request->values = (uintptr_t)values;
+	request->nr_values = set->nr_events;
 	return bpmu_ioctl(set->fd, BAREPMU_IOC_READ, request);
 }
 
+/* The library itself needs only the first release's fields, which the module is quickest with. */
 static inline int ask_trusted(const struct barepmu *set, struct barepmu_value *values,
 			      struct barepmu_read *request)
 {
-	int err = ask(set, values, request);
+	int err = ask(set, values, request, BAREPMU_READ_SIZE_VER0);
 
 	return !err && request->status & BAREPMU_STATUS_INTERFERENCE ? -EIO : err;
 }
 
-int barepmu_read_values(const struct barepmu *set, struct barepmu_value *values,
-			struct barepmu_read *detail)
+int barepmu_read_values_sized(const struct barepmu *set, struct barepmu_value *values,
+			      struct barepmu_read *detail, size_t size)
 {
 	struct barepmu_read request;
 
 	if (!set || !values)
 		return -EINVAL;
-	return detail ? ask(set, values, detail) : ask_trusted(set, values, &request);
+	if (!detail)
+		return ask_trusted(set, values, &request);
+	if (!bpmu_size_is_valid(size, BAREPMU_READ_SIZE_VER0))
+		return -EINVAL;
+	return ask(set, values, detail, size);
 }
 
 int barepmu_read_slow(const struct barepmu *set, uint64_t *values)
@@ -197,19 +204,23 @@ int barepmu_peek(const struct barepmu *set, uint64_t *values, uint64_t *age)
 	return status & BAREPMU_STATUS_INTERFERENCE ? -EIO : 0;
 }
 
-int barepmu_read_threads(const struct barepmu *set, struct barepmu_thread **threads,
-			 struct barepmu_value **values)
+int barepmu_read_threads_sized(const struct barepmu *set, struct barepmu_thread **threads,
+			       size_t size, struct barepmu_value **values)
 {
 	uint32_t capacity = FIRST_THREAD_CAPACITY;
 	int err = 0;
 
-	if (!set || !threads || !values)
+	if (!set || !threads || !values || !bpmu_size_is_valid(size, BAREPMU_THREAD_SIZE_VER0))
 		return -EINVAL;
 
 	while (!err) {
-		struct barepmu_threads request = { .size = sizeof(request), .capacity = capacity };
+		struct barepmu_threads request = {
+			.size = sizeof(request),
+			.capacity = capacity,
+			.thread_size = bpmu_stride_for_module(size, BAREPMU_THREAD_SIZE_VER0),
+		};
 
-		*threads = calloc(capacity, sizeof(**threads));
+		*threads = calloc(capacity, size);
 		*values = calloc(capacity, set->nr_events * sizeof(**values));
 		request.threads = (uintptr_t)*threads;
 		request.values = (uintptr_t)*values;

@@ -190,6 +190,18 @@ static const struct wording {
 		"too much locked memory: a user's sets can have {value} pages in all",
 		"use a smaller sample ring, close some sets, or {CAP_IPC_LOCK}",
 	},
+	[BAREPMU_REASON_UNKNOWN_FIELD] = {
+		"the module does not know the sample fields {hex} that were asked of {events}",
+		"ask only for those in barepmu_info.sample_fields, or load a newer module",
+	},
+	[BAREPMU_REASON_BAD_STACK_SIZE] = {
+		"the samples of {events} cannot carry that many bytes of stack",
+		"use a multiple of 8 up to {value}, and only together with the field for the stack",
+	},
+	[BAREPMU_REASON_RING_TOO_SMALL] = {
+		"a sample ring of {pages} pages is too small for the samples of {events}",
+		"use {value} pages or more, or copy less of the stack",
+	},
 };
 
 static const struct wording watchdog_wording = {

@@ -5,13 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "set.h"
 
 #define PAGE_BYTES 4096UL
-/* The largest record that the module writes is a mapping with a path of PATH_MAX. */
-#define MAX_RECORD_BYTES (4 * PAGE_BYTES)
 
 static int signal_this_thread(int fd, int signal)
 {
@@ -24,10 +23,11 @@ static int signal_this_thread(int fd, int signal)
 /* On failure, bpmu_ring_close() frees what was set up. */
 int bpmu_ring_open(struct barepmu *set, uint32_t pages, struct barepmu_error *error)
 {
-	struct bpmu_ring *ring = &set->ring;
+	struct bpmu_ring_reader *ring = &set->ring;
 	void *shared;
 
-	ring->whole = malloc(MAX_RECORD_BYTES);
+	ring->largest = MIN(pages * PAGE_BYTES, BAREPMU_MAX_RECORD_BYTES);
+	ring->whole = malloc(ring->largest);
 	if (!ring->whole)
 		return bpmu_fail(error, ENOMEM, NULL, "out of memory");
 	ring->length = (1 + pages) * PAGE_BYTES;
@@ -60,7 +60,7 @@ const struct barepmu_record *barepmu_next_record(struct barepmu *set)
 {
 	const struct barepmu_record *record;
 	uint64_t unread, start, room;
-	struct bpmu_ring *ring;
+	struct bpmu_ring_reader *ring;
 	const char *data;
 	uint32_t size;
 
@@ -82,7 +82,7 @@ const struct barepmu_record *barepmu_next_record(struct barepmu *set)
 	room = ring->shared->data_size - start;
 	record = (const struct barepmu_record *)(data + start);
 	size = record->size;
-	if (size < sizeof(*record) || size % 8 || size > unread || size > MAX_RECORD_BYTES)
+	if (size < sizeof(*record) || size % 8 || size > unread || size > ring->largest)
 		return no_record(EIO);
 
 	ring->next += size;
@@ -91,4 +91,24 @@ const struct barepmu_record *barepmu_next_record(struct barepmu *set)
 	memcpy(ring->whole, record, room);
 	memcpy((char *)ring->whole + room, data, size - room);
 	return ring->whole;
+}
+
+const struct barepmu_field *barepmu_record_field(const struct barepmu_record *record,
+						 unsigned int type)
+{
+	const struct barepmu_record_sample *sample = (const void *)record;
+	const struct barepmu_field *field;
+	size_t at;
+
+	if (!record || record->type != BAREPMU_RECORD_SAMPLE || record->size < sizeof(*sample))
+		return NULL;
+	at = sizeof(*sample) + sample->nr_frames * sizeof(*sample->frames);
+	for (; at + sizeof(*field) <= record->size; at += field->size) {
+		field = (const void *)((const char *)record + at);
+		if (!field->size || field->size % 8 || field->size > record->size - at)
+			return NULL;
+		if (field->type == type)
+			return field;
+	}
+	return NULL;
 }

@@ -76,7 +76,7 @@ static struct barepmu *open_set(struct barepmu_events *events,
 		bpmu_fail(error, ENOMEM, NULL, "out of memory");
 		goto free_events;
 	}
-	fd = bpmu_configure(events, options, placements, &config, error);
+	fd = bpmu_configure(events, options, placements, sizeof(*placements), &config, error);
 	if (fd < 0)
 		goto free_placements;
 	set = map_handle(fd, config.page_length, error);
@@ -198,14 +198,19 @@ int barepmu_reset(struct barepmu *set)
 	return bpmu_ioctl(set->fd, BAREPMU_IOC_RESET, NULL);
 }
 
-size_t barepmu_event_count(const struct barepmu *set)
+size_t barepmu_nr_events(const struct barepmu *set)
 {
 	return set ? set->nr_events : 0;
 }
 
+size_t barepmu_event_count(const struct barepmu *set)
+{
+	return barepmu_nr_events(set);
+}
+
 static bool has_event(const struct barepmu *set, size_t index)
 {
-	if (index < barepmu_event_count(set))
+	if (index < barepmu_nr_events(set))
 		return true;
 	errno = EINVAL;
 	return false;

@@ -11,11 +11,12 @@
 
 #include "error.h"
 
-struct bpmu_ring {
-	struct barepmu_ring *shared; /* NULL unless the set samples */
-	size_t length; /* of the mapping */
-	uint64_t next; /* the end of the record that the caller holds */
-	void *whole; /* room for a record that wraps around */
+struct bpmu_ring_reader {
+	struct barepmu_ring *shared; /* The mapping of the ring, or NULL unless the set samples. */
+	size_t length; /* The length of that mapping. */
+	uint64_t next; /* The end of the record that the caller holds. */
+	void *whole; /* A record that wraps around the ring is put together here. */
+	size_t largest; /* No record is longer than this, which is the size of that buffer. */
 };
 
 /* The first of three adjacent mappings; then come the gate and the module's page. */
@@ -29,7 +30,7 @@ struct barepmu {
 	struct barepmu_options options;
 	struct barepmu_events *events;
 	struct barepmu_placement *placements;
-	struct bpmu_ring ring;
+	struct bpmu_ring_reader ring;
 
 	bool own_clone; /* its owner has asked for a clone; only the owner touches this */
 	struct barepmu *parent; /* of a clone; it outlives the clone */
@@ -81,8 +82,8 @@ void bpmu_release(struct barepmu *set);
 int bpmu_copy_options(struct barepmu_options *to, const struct barepmu_options *from,
 		      struct barepmu_error *error);
 int bpmu_configure(const struct barepmu_events *events, const struct barepmu_options *options,
-		   struct barepmu_placement *placements, struct barepmu_config *config,
-		   struct barepmu_error *error);
+		   struct barepmu_placement *placements, size_t placement_size,
+		   struct barepmu_config *config, struct barepmu_error *error);
 
 /* alternatives.c */
 /* These say what the module answered when it was asked about variants of a refused event. */

@@ -2,9 +2,11 @@
 /*
  * The interface of /dev/barepmu. One open file is one set of events.
  *
- * Every structure has one layout for 32- and 64-bit callers. Those passed to an ioctl start with
- * their size, so that they can grow: a tail that the module does not know must be zero. Reserved
- * fields must be zero, and unknown flags are refused.
+ * Every structure has one layout for 32- and 64-bit callers. One that has a BAREPMU_*_SIZE_VER0
+ * can grow at its end, and the caller tells the module its size. The module takes the fields that
+ * a caller lacks as zero, and writes no more than the caller has. Fields that the module does not
+ * know must be zero, like reserved ones, and unknown flags are refused. The other structures keep
+ * their size for good.
  */
 #ifndef _UAPI_LINUX_BAREPMU_H
 #define _UAPI_LINUX_BAREPMU_H
@@ -18,6 +20,17 @@
 #define BAREPMU_MAX_EVENTS 256
 #define BAREPMU_MAX_CORE_TYPES 4
 #define BAREPMU_MAX_FRAMES 127
+#define BAREPMU_MAX_STACK_BYTES 65528
+#define BAREPMU_MAX_RECORD_BYTES 131072
+
+/* These are the sizes that the structures had in release 0.1.0, and the least that are accepted. */
+#define BAREPMU_INFO_SIZE_VER0 104
+#define BAREPMU_EVENT_SIZE_VER0 168
+#define BAREPMU_PLACEMENT_SIZE_VER0 40
+#define BAREPMU_CONFIG_SIZE_VER0 104
+#define BAREPMU_READ_SIZE_VER0 64
+#define BAREPMU_THREAD_SIZE_VER0 32
+#define BAREPMU_THREADS_SIZE_VER0 32
 
 /* Counters are numbered as in Intel's global control: general n is n, fixed n is 32 + n. */
 #define BAREPMU_FIXED_BASE 32
@@ -68,6 +81,8 @@ struct barepmu_info {
 	__u32 hardware_sets; /* open now; the PMU is claimed while this is not 0 */
 	__s32 holder_pid; /* who opened the oldest of them, or 0 */
 	__u32 reserved;
+	__u32 sample_fields; /* BAREPMU_FIELD_BIT() of each that this machine can record */
+	__u32 max_stack_bytes;
 };
 
 enum barepmu_event_type {
@@ -149,6 +164,8 @@ struct barepmu_event {
 	__u64 cascade_after; /* see BAREPMU_EVENT_CASCADE */
 	__u64 counters; /* use only these counters; 0 for any that can count the event */
 	struct barepmu_code code[BAREPMU_MAX_CORE_TYPES];
+	__u32 sample_fields; /* with a period: BAREPMU_FIELD_BIT() of each that samples are to carry */
+	__u32 stack_bytes; /* with BAREPMU_FIELD_USER_STACK: a multiple of 8; else 0 */
 };
 
 /* Where an event went, by core type. In a multiplexed set: where it goes when its group is alone. */
@@ -211,6 +228,10 @@ enum barepmu_reason {
 	BAREPMU_REASON_PAGES_PER_USER = 40,
 	/* ENODEV */
 	BAREPMU_REASON_DEAD_PMU = 41, /* CPUID shows counters, but they do not count */
+	/* EINVAL */
+	BAREPMU_REASON_UNKNOWN_FIELD = 48, /* value: the bits of sample_fields */
+	BAREPMU_REASON_BAD_STACK_SIZE = 49, /* value: the most bytes */
+	BAREPMU_REASON_RING_TOO_SMALL = 50, /* for two of the event's samples; value: the least pages */
 };
 
 struct barepmu_refusal {
@@ -249,6 +270,8 @@ struct barepmu_config {
 	__u32 max_frames; /* of a sample's call chain; 0 for none */
 	__u32 page_length; /* out: bytes to map at BAREPMU_MMAP_PAGE */
 	struct barepmu_refusal refusal; /* out */
+	__u32 placement_size; /* sizeof(struct barepmu_placement); 0 stands for that of VER0 */
+	__u32 reserved;
 };
 
 /* read(2) gives one of these for each event. Times are nanoseconds that the target ran. */
@@ -302,6 +325,8 @@ struct barepmu_threads {
 	__u64 values; /* address of room for capacity * nr_events struct barepmu_value */
 	__u32 capacity;
 	__u32 nr_threads; /* out; if above capacity, only the first were written */
+	__u32 thread_size; /* sizeof(struct barepmu_thread); 0 stands for that of VER0 */
+	__u32 reserved;
 };
 
 /* The numbers carry no size, since each structure does. */
@@ -417,6 +442,53 @@ struct barepmu_record_sample {
 	__u16 nr_frames;
 	__u16 nr_kernel_frames; /* these come first */
 	__u64 frames[]; /* ip, then its callers */
+};
+
+/*
+ * Optional fields follow a sample's frames, up to the end of the record. A sample lacks a field
+ * that could not be recorded for it. Skip a field of an unknown type by its size.
+ */
+enum barepmu_field_type {
+	BAREPMU_FIELD_USER_REGISTERS = 0, /* struct barepmu_field_registers */
+	BAREPMU_FIELD_USER_STACK = 1, /* struct barepmu_field_stack */
+	BAREPMU_FIELD_GROUP_COUNTS = 2, /* struct barepmu_field_counts */
+	/* struct barepmu_field_number: cycles from the instruction's dispatch to its retirement */
+	BAREPMU_FIELD_INSTRUCTION_LATENCY = 3,
+};
+
+#define BAREPMU_FIELD_BIT(type) (1U << (type))
+
+struct barepmu_field {
+	__u32 type; /* enum barepmu_field_type */
+	__u32 size; /* with this header; a multiple of 8 */
+};
+
+struct barepmu_field_number {
+	struct barepmu_field header;
+	__u64 value;
+};
+
+/* The thread's registers when it was interrupted, or when it last entered the kernel. */
+struct barepmu_field_registers {
+	struct barepmu_field header;
+	__u64 bits; /* 32 or 64: the mode of the code */
+	__u64 ax, bx, cx, dx, si, di, bp, sp, ip, flags, cs, ss;
+	__u64 r8, r9, r10, r11, r12, r13, r14, r15;
+};
+
+/* The thread's stack from that sp upwards, as far as it was mapped and in memory. */
+struct barepmu_field_stack {
+	struct barepmu_field header;
+	__u64 length; /* of the part of bytes that was copied */
+	__u8 bytes[];
+};
+
+/* What each event of the sampled event's group has counted in this thread, or on this CPU. */
+struct barepmu_field_counts {
+	struct barepmu_field header;
+	__u32 first_event; /* its place in the set */
+	__u32 nr_events;
+	__u64 counts[];
 };
 
 /*

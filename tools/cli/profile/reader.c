@@ -377,12 +377,24 @@ static void skip_counts(struct cursor *body, uint64_t format)
 	skip(body, nr, WORD * (1 + count_fields(format, PERF_FORMAT_ID | PERF_FORMAT_LOST)));
 }
 
+/* Passes over the values that lie between a sample's call chain and its weight. */
+static void skip_to_weight(const struct perf_event_attr *attr, struct cursor *body)
+{
+	if (attr->sample_type & PERF_SAMPLE_RAW)
+		skip(body, take32(body), 1);
+	if (attr->sample_type & PERF_SAMPLE_REGS_USER && take64(body) != PERF_SAMPLE_REGS_ABI_NONE)
+		skip(body, __builtin_popcountll(attr->sample_regs_user), WORD);
+	if (attr->sample_type & PERF_SAMPLE_STACK_USER) {
+		uint64_t size = take64(body);
+
+		skip(body, size, 1);
+		skip(body, !!size, WORD);
+	}
+}
+
 static void decode_sample(const struct perf_event_attr *attr, struct cursor *body,
 			  struct decoded *entry)
 {
-	/* Barring these, which have lengths of their own, the weight follows the call chain. */
-	const uint64_t between = PERF_SAMPLE_RAW | PERF_SAMPLE_BRANCH_STACK |
-				 PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	uint64_t fields = attr->sample_type;
 
 	skip(body, count_fields(fields, PERF_SAMPLE_IDENTIFIER), WORD);
@@ -408,8 +420,11 @@ static void decode_sample(const struct perf_event_attr *attr, struct cursor *bod
 		entry->sample.nr_frames = take64(body);
 		entry->sample.frames = skip(body, entry->sample.nr_frames, WORD);
 	}
-	if (fields & PERF_SAMPLE_WEIGHT_TYPE && !(fields & between))
+	/* The layout of a branch stack depends on perf's version, so what follows one is not read. */
+	if (fields & PERF_SAMPLE_WEIGHT_TYPE && !(fields & PERF_SAMPLE_BRANCH_STACK)) {
+		skip_to_weight(attr, body);
 		entry->sample.latency = take32(body);
+	}
 }
 
 static void decode_map(struct cursor *body, struct decoded *entry)

@@ -8,18 +8,8 @@
 #include "kallsyms.h"
 #include "recorder.h"
 
-#define SAMPLE_FIELDS                                                                   \
-	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
-	 PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD)
-#define DATA_FIELDS (PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC)
-
 /* The kernel's image lies somewhere above this, and its modules above the image. */
 #define KERNEL_IMAGE_AREA 0xffffffff80000000ULL
-
-/* Event and unit mask of Intel's load latency: since Sandy Bridge, on Nehalem, since Gracemont. */
-#define LOAD_LATENCY 0x01cd
-#define LOAD_LATENCY_NEHALEM 0x100b
-#define LOAD_LATENCY_ATOM 0x05d0
 
 struct mapping {
 	uint64_t start;
@@ -29,69 +19,14 @@ struct mapping {
 	const char *path;
 };
 
-/* The file has room for one code, so it gets that of the first core type that counts the event. */
-static const struct barepmu_code *first_code(const struct barepmu_event *event)
-{
-	return &event->code[event->core_types ? __builtin_ctz(event->core_types) : 0];
-}
-
-static bool is_load_latency(const struct recording *recording, const struct barepmu_event *event)
-{
-	const struct barepmu_code *code = first_code(event);
-	uint16_t select = code->config;
-
-	return recording->family == BAREPMU_FAMILY_INTEL && code->extra[0] &&
-	       (select == LOAD_LATENCY || select == LOAD_LATENCY_NEHALEM ||
-		select == LOAD_LATENCY_ATOM);
-}
-
-static struct perf_event_attr describe(const struct recording *recording,
-				       const struct barepmu_event *event)
-{
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_RAW,
-		.size = ATTR_SIZE,
-		.config = first_code(event)->config,
-		.config1 = first_code(event)->extra[0],
-		.sample_period = event->period,
-		.freq = !!(event->flags & BAREPMU_EVENT_FREQUENCY),
-		.sample_type = SAMPLE_FIELDS,
-		.read_format = PERF_FORMAT_ID,
-		.exclude_user = !(event->flags & BAREPMU_EVENT_USER),
-		.exclude_kernel = !(event->flags & BAREPMU_EVENT_KERNEL),
-		.exclude_hv = 1,
-		.mmap = 1,
-		.mmap2 = 1,
-		.build_id = 1,
-		.comm = 1,
-		.comm_exec = 1,
-		.task = 1,
-		.sample_id_all = 1,
-		.use_clockid = 1,
-		.clockid = CLOCK_MONOTONIC,
-		.sample_max_stack = recording->max_frames,
-	};
-
-	if (event->flags & BAREPMU_EVENT_PRECISE)
-		attr.precise_ip = event->flags & BAREPMU_EVENT_PRECISE_DIST ? 3 : 1;
-	if (recording->max_frames)
-		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
-	if (recording->data)
-		attr.sample_type |= DATA_FIELDS;
-	return attr;
-}
-
 int recorder_start(struct recorder *recorder, int fd, const struct recording *recording)
 {
 	struct writer_event *events = cli_calloc(recording->nr_events, sizeof(*events));
 	int err;
 
 	*recorder = (struct recorder){ .recording = *recording, .vdso = build_id_of_vdso() };
-	/* perf script shows a field only if every event has it. */
-	for (size_t i = 0; i < recording->nr_events; i++)
-		recorder->recording.data |= is_load_latency(recording, &recording->events[i]);
 	for (size_t i = 0; i < recording->nr_events; i++) {
-		events[i].attr = describe(&recorder->recording, &recording->events[i]);
+		events[i].attr = sample_describe(recording, i);
 		events[i].name = recording->names[i];
 	}
 	err = writer_start(&recorder->writer, fd, events, recording->nr_events, recording->argv);
@@ -113,71 +48,6 @@ static void end_with_origin(struct writer *writer, const struct barepmu_record *
 	bytes_put64(&writer->pending, record->cpu);
 	bytes_put64(&writer->pending, EVENT_ID(0));
 	writer_end_record(writer);
-}
-
-static void put_frames(struct bytes *out, const struct barepmu_record_sample *sample)
-{
-	size_t kernel = sample->nr_kernel_frames, user = sample->nr_frames - kernel;
-
-	bytes_put64(out, sample->nr_frames + !!kernel + !!user);
-	if (kernel) {
-		bytes_put64(out, PERF_CONTEXT_KERNEL);
-		bytes_put(out, sample->frames, kernel * sizeof(uint64_t));
-	}
-	if (user) {
-		bytes_put64(out, PERF_CONTEXT_USER);
-		bytes_put(out, sample->frames + kernel, user * sizeof(uint64_t));
-	}
-}
-
-/* Only the codes of the core's own caches mean the same on every Intel model. */
-static uint64_t data_source(bool load_latency, uint64_t source)
-{
-	static const uint8_t levels[16] = {
-		[1] = PERF_MEM_LVL_L1,
-		[2] = PERF_MEM_LVL_LFB,
-		[3] = PERF_MEM_LVL_L2,
-		[4] = PERF_MEM_LVL_L3,
-	};
-	uint8_t level = load_latency ? levels[source % ARRAY_SIZE(levels)] : 0;
-	union perf_mem_data_src known = {
-		.mem_op = load_latency ? PERF_MEM_OP_LOAD : PERF_MEM_OP_NA,
-		.mem_lvl = level ? level | PERF_MEM_LVL_HIT : PERF_MEM_LVL_NA,
-		.mem_snoop = PERF_MEM_SNOOP_NA,
-		.mem_lock = PERF_MEM_LOCK_NA,
-		.mem_dtlb = PERF_MEM_TLB_NA,
-	};
-
-	return known.val;
-}
-
-static void add_sample(struct recorder *recorder, const struct barepmu_record_sample *sample)
-{
-	const struct recording *recording = &recorder->recording;
-	const struct barepmu_record *record = &sample->header;
-	const struct barepmu_event *event = &recording->events[record->event];
-	uint16_t misc = record->flags & BAREPMU_RECORD_KERNEL ? PERF_RECORD_MISC_KERNEL :
-								PERF_RECORD_MISC_USER;
-	struct bytes *out;
-
-	if (record->flags & BAREPMU_RECORD_EXACT)
-		misc |= PERF_RECORD_MISC_EXACT_IP;
-	out = writer_begin_record(&recorder->writer, PERF_RECORD_SAMPLE, misc);
-	bytes_put64(out, EVENT_ID(record->event));
-	bytes_put64(out, sample->ip);
-	put_thread(out, record);
-	bytes_put64(out, record->time);
-	if (recording->data)
-		bytes_put64(out, sample->address);
-	bytes_put64(out, record->cpu);
-	bytes_put64(out, sample->period);
-	if (recording->max_frames)
-		put_frames(out, sample);
-	if (recording->data) {
-		bytes_put64(out, sample->latency);
-		bytes_put64(out, data_source(is_load_latency(recording, event), sample->source));
-	}
-	writer_end_record(&recorder->writer);
 }
 
 /* The build id goes in the record itself, so no table has to wait in memory for the end. */
@@ -269,7 +139,7 @@ void recorder_add(struct recorder *recorder, const struct barepmu_record *record
 
 	switch (record->type) {
 	case BAREPMU_RECORD_SAMPLE:
-		add_sample(recorder, (const void *)record);
+		sample_write(writer, &recorder->recording, (const void *)record);
 		break;
 	case BAREPMU_RECORD_MAP:
 		add_user_mapping(recorder, (const void *)record);

@@ -5,7 +5,7 @@
 
 #include <sys/stat.h>
 
-#include "writer.h"
+#include "sample.h"
 
 #define RECORDER_KNOWN_FILES 512
 
@@ -15,26 +15,6 @@ struct known_file {
 	ino_t inode;
 	struct timespec changed;
 	struct build_id id;
-};
-
-/**
- * struct recording - what is sampled
- * @events: each with its period or rate
- * @names: one for each event
- * @nr_events: how many
- * @family: of the PMU
- * @max_frames: the depth of call chains, or 0
- * @data: write data addresses and latencies; a load-latency event implies it
- * @argv: the tool's command line
- */
-struct recording {
-	const struct barepmu_event *events;
-	char *const *names;
-	size_t nr_events;
-	enum barepmu_family family;
-	uint32_t max_frames;
-	bool data;
-	char *const *argv;
 };
 
 struct recorder {

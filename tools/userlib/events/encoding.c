@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "../set.h"
+#include "../sized.h"
 #include "internal.h"
 
 /* Both threads active, and the select that the manual gives the events that have no unit. */
@@ -235,18 +236,14 @@ static int add_rules(const struct barepmu_events *events, size_t index,
 	return 0;
 }
 
-int barepmu_events_encode(const struct barepmu_events *events, size_t index,
-			  struct barepmu_encoding *encodings, struct barepmu_error *error)
+static int encode(const struct barepmu_events *events, size_t index,
+		  struct barepmu_encoding *encodings, struct barepmu_error *error)
 {
-	const struct barepmu_event *event;
+	const struct barepmu_event *event = &events->array[index];
 	struct bpmu_model model;
 	const char *companion;
 	unsigned int type;
 	int nr = 0;
-
-	if (index >= barepmu_events_count(events) || !encodings)
-		return bpmu_fail(error, EINVAL, NULL, "there is no event %zu to encode", index);
-	event = &events->array[index];
 
 	if (event->type != BAREPMU_TYPE_HARDWARE) {
 		*encodings = (struct barepmu_encoding){ .code = event->code[0].config };
@@ -277,6 +274,8 @@ int barepmu_events_encode(const struct barepmu_events *events, size_t index,
 			add_p4_registers(&model, event, encoding);
 		else
 			add_select(events->cpu.cores[type], event, code, encoding);
+		if (code->extra[0] && bpmu_is_load_latency(events->cpu.cores[type], code->config))
+			encoding->flags |= BAREPMU_ENCODING_LOAD_LATENCY;
 		ret = add_rules(events, index, &model, type, encoding, error);
 		if (ret)
 			return ret;
@@ -284,5 +283,21 @@ int barepmu_events_encode(const struct barepmu_events *events, size_t index,
 	companion = bpmu_p4_missing_companion(events, index);
 	if (companion)
 		add_note(encodings, "needs %s in its group", companion);
+	return nr;
+}
+
+int barepmu_events_encode_sized(const struct barepmu_events *events, size_t index,
+				struct barepmu_encoding *encodings, size_t size,
+				struct barepmu_error *error)
+{
+	struct barepmu_encoding own[BAREPMU_MAX_CORE_TYPES];
+	int nr;
+
+	if (index >= barepmu_events_count(events) || !encodings)
+		return bpmu_fail(error, EINVAL, NULL, "there is no event %zu to encode", index);
+	nr = bpmu_check_size(size, BAREPMU_ENCODING_SIZE_VER0, "barepmu_encoding", error) ?:
+		     encode(events, index, own, error);
+	for (int i = 0; i < nr; i++)
+		bpmu_copy_out((char *)encodings + i * size, size, &own[i], sizeof(*own));
 	return nr;
 }

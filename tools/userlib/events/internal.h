@@ -305,6 +305,7 @@ struct barepmu_events {
 	struct bpmu_cpu cpu;
 	size_t nr;
 	struct bpmu_spelling *spellings;
+	struct bpmu_strided *strided; /* Copies of the array, for programs of other releases. */
 	struct barepmu_event array[];
 };
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "../set.h"
+#include "../sized.h"
 #include "internal.h"
 
 #define SPACES " \t\n\r"
@@ -353,6 +354,8 @@ void barepmu_events_free(struct barepmu_events *events)
 		free(events->spellings[i].label);
 		free(events->spellings[i].name);
 	}
+	if (events)
+		bpmu_strided_free(events->strided);
 	free(events);
 }
 
@@ -369,9 +372,14 @@ static bool has_event(const struct barepmu_events *events, size_t index)
 	return false;
 }
 
-const struct barepmu_event *barepmu_events_array(const struct barepmu_events *events)
+const struct barepmu_event *barepmu_events_array_sized(const struct barepmu_events *events,
+						       size_t size)
 {
-	return has_event(events, 0) ? events->array : NULL;
+	if (!has_event(events, 0) ||
+	    bpmu_check_size(size, BAREPMU_EVENT_SIZE_VER0, "barepmu_event", NULL))
+		return NULL;
+	return bpmu_strided_get(&((struct barepmu_events *)events)->strided, size, events->array,
+				sizeof(*events->array), events->nr);
 }
 
 const char *barepmu_events_label(const struct barepmu_events *events, size_t index)

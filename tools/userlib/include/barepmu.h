@@ -4,6 +4,10 @@
  *
  * The library never prints or exits, and is thread-safe. Functions that return int give 0 or a
  * negative errno unless they say otherwise; those that return a pointer give NULL and set errno.
+ *
+ * Some structures grow from release to release. A function that fills one has "_sized" at the end
+ * of its name, and takes the size that the caller knows. A C program calls the inline function
+ * without that ending, which passes the size for it.
  */
 #ifndef BAREPMU_H
 #define BAREPMU_H
@@ -32,6 +36,8 @@ extern "C" {
  * @max_frames: depth of a sample's call chain; 0 for none
  * @signal: send this signal to the opening thread after each sample
  * @wakeup_bytes: the descriptor polls readable after so many bytes; 0 for half the ring
+ * @sample_fields: BAREPMU_FIELD_BIT() of each optional field that samples are to carry
+ * @stack_bytes: how much BAREPMU_FIELD_USER_STACK copies, a multiple of 8; 0 for 8,192
  */
 struct barepmu_options {
 	uint32_t size;
@@ -44,10 +50,20 @@ struct barepmu_options {
 	uint32_t max_frames;
 	int32_t signal;
 	uint32_t wakeup_bytes;
+	uint32_t sample_fields;
+	uint32_t stack_bytes;
 };
 
+/* This is the size that the options had in release 0.1.0. A size of 0 stands for it. */
+#define BAREPMU_OPTIONS_SIZE_VER0 48
+
 const char *barepmu_version(void);
-int barepmu_get_info(struct barepmu_info *info, struct barepmu_error *error);
+int barepmu_get_info_sized(struct barepmu_info *info, size_t size, struct barepmu_error *error);
+
+static inline int barepmu_get_info(struct barepmu_info *info, struct barepmu_error *error)
+{
+	return barepmu_get_info_sized(info, sizeof(*info), error);
+}
 
 struct barepmu *barepmu_open(const char *list, const struct barepmu_options *options,
 			     struct barepmu_error *error);
@@ -55,9 +71,19 @@ struct barepmu *barepmu_open(const char *list, const struct barepmu_options *opt
 struct barepmu *barepmu_open_events(const struct barepmu_events *events,
 				    const struct barepmu_options *options,
 				    struct barepmu_error *error);
-/* Whether the events could be opened on an idle machine, and where each would go (or NULL). */
-int barepmu_plan(const struct barepmu_events *events, const struct barepmu_options *options,
-		 struct barepmu_placement *placements, struct barepmu_error *error);
+
+/* Tells whether the events could be opened on an idle machine. @placements may be NULL. */
+int barepmu_plan_sized(const struct barepmu_events *events, const struct barepmu_options *options,
+		       struct barepmu_placement *placements, size_t size,
+		       struct barepmu_error *error);
+
+static inline int barepmu_plan(const struct barepmu_events *events,
+			       const struct barepmu_options *options,
+			       struct barepmu_placement *placements, struct barepmu_error *error)
+{
+	return barepmu_plan_sized(events, options, placements, sizeof(*placements), error);
+}
+
 /* Closes the set's clones too. Accepts NULL. A forked child gives up only its own handle. */
 void barepmu_close(struct barepmu *set);
 
@@ -71,11 +97,24 @@ int barepmu_reset(struct barepmu *set);
  * Counts and times by system call; @detail (or NULL) gets the status and the loss counts.
  * Without @detail to report it in, interference gives -EIO.
  */
-int barepmu_read_values(const struct barepmu *set, struct barepmu_value *values,
-			struct barepmu_read *detail);
+int barepmu_read_values_sized(const struct barepmu *set, struct barepmu_value *values,
+			      struct barepmu_read *detail, size_t size);
+
+static inline int barepmu_read_values(const struct barepmu *set, struct barepmu_value *values,
+				      struct barepmu_read *detail)
+{
+	return barepmu_read_values_sized(set, values, detail, sizeof(*detail));
+}
+
 /* Returns the number of threads, and two arrays for the caller to free(). */
-int barepmu_read_threads(const struct barepmu *set, struct barepmu_thread **threads,
-			 struct barepmu_value **values);
+int barepmu_read_threads_sized(const struct barepmu *set, struct barepmu_thread **threads,
+			       size_t size, struct barepmu_value **values);
+
+static inline int barepmu_read_threads(const struct barepmu *set, struct barepmu_thread **threads,
+				       struct barepmu_value **values)
+{
+	return barepmu_read_threads_sized(set, threads, sizeof(**threads), values);
+}
 
 /**
  * barepmu_peek() - the counts that the target last published, without interrupting it
@@ -100,6 +139,8 @@ int barepmu_peek(const struct barepmu *set, uint64_t *values, uint64_t *age);
  */
 struct barepmu *barepmu_thread_clone(struct barepmu *set, struct barepmu_error *error);
 
+size_t barepmu_nr_events(const struct barepmu *set);
+/* This is the older name of barepmu_nr_events(). */
 size_t barepmu_event_count(const struct barepmu *set);
 /* The results below live as long as the set. An index out of range gives NULL. */
 const char *barepmu_event_label(const struct barepmu *set, size_t index);
@@ -115,6 +156,12 @@ const struct barepmu_page *barepmu_mapped_page(const struct barepmu *set);
  * yet. Async-signal-safe, but a set has one reader at a time.
  */
 const struct barepmu_record *barepmu_next_record(struct barepmu *set);
+/*
+ * Finds the optional field of an enum barepmu_field_type in a record, for the caller to cast to its
+ * structure. Returns NULL if the record has no such field, and leaves errno alone.
+ */
+const struct barepmu_field *barepmu_record_field(const struct barepmu_record *record,
+						 unsigned int type);
 
 #ifdef __cplusplus
 }

@@ -60,7 +60,14 @@ void barepmu_events_free(struct barepmu_events *events);
 size_t barepmu_events_count(const struct barepmu_events *events);
 /* The results below live as long as the list. An index out of range gives NULL. */
 /* The array that BAREPMU_IOC_CONFIGURE takes. */
-const struct barepmu_event *barepmu_events_array(const struct barepmu_events *events);
+const struct barepmu_event *barepmu_events_array_sized(const struct barepmu_events *events,
+						       size_t size);
+
+static inline const struct barepmu_event *barepmu_events_array(const struct barepmu_events *events)
+{
+	return barepmu_events_array_sized(events, sizeof(struct barepmu_event));
+}
+
 /* What the user called the event: its name= term, or else its text. */
 const char *barepmu_events_label(const struct barepmu_events *events, size_t index);
 /* What it resolved to, with its masks and modes; parsing this gives the same event. */
@@ -96,6 +103,7 @@ const char *barepmu_core_type_name(unsigned int type);
  * @nr_registers: how many of @registers are used
  * @registers: whole values as libpfm4 gives them, with the interrupt and enable bits
  * @note: what else the event needs, or why no counter can count it; may be empty
+ * @flags: BAREPMU_ENCODING_*
  */
 struct barepmu_encoding {
 	const char *core;
@@ -108,19 +116,35 @@ struct barepmu_encoding {
 		__u64 value;
 	} registers[4];
 	char note[256];
+	__u64 flags;
 };
 
+/* This is the size that an encoding had in release 0.1.0. */
+#define BAREPMU_ENCODING_SIZE_VER0 360
+
+/* The event samples slow loads, each with its address, its latency and the source of its data. */
+#define BAREPMU_ENCODING_LOAD_LATENCY (1U << 0)
+
 /**
- * barepmu_events_encode() - the registers and counters of an event, on a typical part of its model
+ * barepmu_events_encode_sized() - the registers and counters of an event, on a typical part
  * @events: the list
  * @index: which event
  * @encodings: room for BAREPMU_MAX_CORE_TYPES
+ * @size: of one encoding
  * @error: filled on failure
  *
  * Return: the number of encodings, or -EINVAL if the code sets reserved bits.
  */
-int barepmu_events_encode(const struct barepmu_events *events, size_t index,
-			  struct barepmu_encoding *encodings, struct barepmu_error *error);
+int barepmu_events_encode_sized(const struct barepmu_events *events, size_t index,
+				struct barepmu_encoding *encodings, size_t size,
+				struct barepmu_error *error);
+
+static inline int barepmu_events_encode(const struct barepmu_events *events, size_t index,
+					struct barepmu_encoding *encodings,
+					struct barepmu_error *error)
+{
+	return barepmu_events_encode_sized(events, index, encodings, sizeof(*encodings), error);
+}
 
 /* A unit mask or a modifier. */
 struct barepmu_word {
