@@ -28,8 +28,11 @@ fuzzers := $(call programs,fuzz/*.c)
 bench_sources := $(wildcard selftests/bench/*.c)
 bench := $(if $(bench_sources),build/bin/barepmu-bench)
 test_lib := build/selftests/libselftests.a
+# selftests/releases/VERSION/examples/NAME.c becomes build/examples/VERSION/NAME.
+released_examples := $(patsubst selftests/releases/%.c,build/examples/%,\
+	$(subst /examples/,/,$(wildcard selftests/releases/*/examples/*.c)))
 
-workloads: $(workloads) $(workload_libs) $(freestanding)
+workloads: $(workloads) $(workload_libs) $(freestanding) $(released_examples)
 selftests: user workloads $(compat_tests) $(guest_tests) $(emulator_tests) $(host_tests) \
 	   $(host_cxx_tests) $(fuzzers) $(bench) $(host_benches)
 
@@ -41,6 +44,8 @@ build/obj/plain/selftests/%.o: local_flags = $(test_flags)
 build/obj/plain/selftests/workloads/%.o: local_flags = $(test_flags) -g -fPIC \
 	-fno-semantic-interposition -fno-omit-frame-pointer -fno-optimize-sibling-calls
 build/obj/plain/selftests/workloads/static_%.o: local_flags = $(test_flags) -g -fno-stack-protector
+build/obj/plain/selftests/guest/released_0_1.o: source_flags = -Wall -Wextra -D_GNU_SOURCE \
+	-Iselftests/releases/0.1.0/include $(test_flags)
 build/obj/compat/%.o: local_flags = $(test_flags) -m32
 build/obj/sanitized/%.o: local_flags = $(host_flags) $(sanitizers)
 build/obj/fuzz/%.o: local_flags = $(host_flags) $(sanitizers) -fsanitize=fuzzer-no-link
@@ -87,6 +92,10 @@ $(compat_tests): build/%: build/obj/compat/%.o $$(call extra_objects,compat,$$*)
 
 $(workloads): build/%: build/obj/plain/%.o $$(call extra_objects,plain,$$*) $(static_lib)
 	$(call say,LD) $(CC) $(link) $(lib_libs) -lm
+
+$(released_examples): build/examples/%: selftests/releases/$$(*D)/examples/$$(*F).c $(shared_lib)
+	$(call say,CC) $(CC) -D_GNU_SOURCE -Iselftests/releases/$(*D)/include $(CFLAGS) $(LDFLAGS) \
+		-pthread -o $@ $< -Lbuild/lib -lbarepmu '-Wl,-rpath,$$ORIGIN/../../lib'
 
 $(freestanding): build/%: build/obj/plain/%.o
 	$(call say,LD) $(CC) -static -nostdlib -o $@ $<

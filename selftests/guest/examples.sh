@@ -1,12 +1,14 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# The examples print the counts that their code should give.
+# The examples print the counts that their code should give. With a version as its argument,
+# this runs that release's examples, which are built with its headers and today's shared library.
 # shellcheck source=selftests/lib/tap.sh
 . "$(dirname "$0")/../lib/tap.sh"
 
 top=$(dirname "$0")/../..
 examples=$top/examples
 [ -x "$examples/region" ] || examples=$top/build/examples
+examples=$examples/${1-}
 
 # near NAME EXPECTED MOST_EXTRA LINE: the line's first word is the count.
 near() {

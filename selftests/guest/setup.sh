@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # barepmu setup, and the tool without its module. It rewrites /etc, so it runs only in the lab,
-# where it needs groupadd, groupdel and gpasswd.
+# where it needs groupadd, groupdel, gpasswd, and the folder "setup" of release 0.1.0.
 # shellcheck source=../lib/tap.sh
 . "$(dirname "$0")/../lib/tap.sh"
 
@@ -84,6 +84,13 @@ tap_contains "another run finds it done" "0: the module is already loaded" "$sai
 tap_equal "and changes nothing" "$prepared" "$(state)"
 tap_check "--undo takes back every run" barepmu setup --undo
 tap_equal "and leaves nothing behind" "$untouched" "$(state)"
+
+barepmu setup --user outsider >/dev/null
+rm -r /var/lib/barepmu
+cp -r /lab/setup/etc /lab/setup/var /
+tap_equal "the machine is as release 0.1.0 left it" "$prepared" "$(state)"
+tap_check "--undo follows that release's journal" barepmu setup --undo
+tap_equal "and leaves nothing of it behind" "$untouched" "$(state)"
 
 insmod $module
 barepmu setup --persist >/dev/null
