@@ -305,7 +305,7 @@ static noinline int read_set(struct bpmu_set *set, struct barepmu_read __user *a
 	if (detail.nr_values < set->nr_events)
 		return -ENOSPC;
 	return read_values(set, u64_to_user_ptr(detail.values), &detail) ?:
-		       put_detail(arg, &detail);
+									   put_detail(arg, &detail);
 fault:
 	user_read_access_end();
 	return -EFAULT;

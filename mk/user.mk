@@ -17,7 +17,7 @@ objects = $(patsubst %,build/obj/$(1)/%.o,$(basename $(2)))
 lib_sources := $(wildcard tools/userlib/*.c tools/userlib/events/*.c rules/*.c)
 cli_sources := $(wildcard tools/cli/*.c tools/cli/*/*.c)
 lib_libs := -lpfm
-cli_libs := $(lib_libs) -ljson-c -lutf8proc -ldw -lelf -lm
+cli_libs := $(lib_libs) -ljson-c -lutf8proc -ldw -lelf -liberty -lm
 soname := libbarepmu.so.1
 
 static_lib := build/lib/libbarepmu.a
@@ -33,8 +33,9 @@ $(call objects,plain,$(lib_sources)): local_flags = -fPIC -fno-semantic-interpos
 build/obj/libraries-found:
 	@mkdir -p $(@D)
 	@$(CC) $(CPPFLAGS) -E -x c /dev/null -o $@ -include perfmon/pfmlib.h \
-		-include json-c/json.h -include utf8proc.h -include elfutils/libdwfl.h || { \
-		echo "barepmu needs libpfm4, json-c, utf8proc and elfutils: on Debian, run tools/deps build"; \
+		-include json-c/json.h -include utf8proc.h -include elfutils/libdwfl.h \
+		-include libiberty/demangle.h || { \
+		echo "barepmu needs libpfm4, json-c, utf8proc, elfutils and libiberty: on Debian, run tools/deps build"; \
 		exit 1; } >&2
 
 build/obj/plain/%.o: %.c VERSION | build/obj/libraries-found

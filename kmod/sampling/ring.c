@@ -169,7 +169,8 @@ void bpmu_ring_end(struct bpmu_set *set)
 }
 
 /* Write a whole record, with preemption off. Returns false if it was lost. */
-__attribute__((__flatten__)) bool bpmu_ring_write(struct bpmu_set *set, const struct barepmu_record *record)
+__attribute__((__flatten__)) bool bpmu_ring_write(struct bpmu_set *set,
+						  const struct barepmu_record *record)
 {
 	struct bpmu_ring_writer writer;
 

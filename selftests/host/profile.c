@@ -219,16 +219,23 @@ TEST_F(files, load_latency_of_the_small_cores_alone_keeps_its_code_and_latencies
 		.period = SCENE_PERIOD,
 		.code[BAREPMU_CORE_EFFICIENT] = { .config = 0x5d0, .extra = { 3 } },
 	};
+	struct barepmu_events *parsed = barepmu_events_parse("cpu_atom/mem-loads/pp,cycles",
+							     "alderlake", BAREPMU_PARSE_SAMPLING,
+							     NULL);
+	const bool load_latency = sample_is_of_loads(parsed, 0);
 	struct recording recording = {
 		.events = &loads,
 		.names = (char *[]){ "cpu_atom/mem-loads/pp" },
 		.nr_events = 1,
-		.family = BAREPMU_FAMILY_INTEL,
+		.load_latency = &load_latency,
+		.data = load_latency,
 		.argv = (char *[]){ NULL },
 	};
 	struct reader reader;
 	char *file;
 
+	EXPECT_FALSE(sample_is_of_loads(parsed, 1));
+	barepmu_events_free(parsed);
 	ASSERT_EQ(0, recorder_start(&scene->recorder, creat("perf.data", 0600), &recording));
 	scene->latency = 42;
 	scene_samples(scene, HOT, 1);
@@ -240,6 +247,70 @@ TEST_F(files, load_latency_of_the_small_cores_alone_keeps_its_code_and_latencies
 	ASSERT_TRUE(reader_open(&reader, file, file_size));
 	EXPECT_EQ(0x5d0, reader.events[0].attr.config);
 	reader_free(&reader);
+}
+
+TEST_F(files, optional_fields_reach_perf_and_unknown_ones_are_passed_over)
+{
+	static struct {
+		uint64_t fixed[sizeof(struct barepmu_record_sample) / 8];
+		struct barepmu_field_number unknown;
+		struct barepmu_field_registers registers;
+		struct barepmu_field_number stack;
+		char bytes[BAREPMU_MAX_STACK_BYTES];
+		struct barepmu_field_number latency;
+	} record = {
+		.unknown = { { 31, sizeof(record.unknown) }, 1 },
+		.registers = { { BAREPMU_FIELD_USER_REGISTERS, sizeof(record.registers) },
+			       .bits = 64,
+			       .cx = 0xc,
+			       .r15 = 0xf },
+		.stack = { { BAREPMU_FIELD_USER_STACK,
+			     sizeof(record.stack) + sizeof(record.bytes) },
+			   sizeof(record.bytes) },
+		.latency = { { BAREPMU_FIELD_INSTRUCTION_LATENCY, sizeof(record.latency) }, 57 },
+	};
+	const struct barepmu_record_sample sample = {
+		.header = { .type = BAREPMU_RECORD_SAMPLE, .size = sizeof(record), .time = 1 },
+		.period = 1,
+		.latency = 42,
+	};
+	struct recording recording = {
+		.events = &(struct barepmu_event){ .period = 1 },
+		.names = (char *[]){ "loads" },
+		.load_latency = (bool[]){ true },
+		.nr_events = 1,
+		.data = true,
+		.fields = BAREPMU_FIELD_BIT(BAREPMU_FIELD_USER_REGISTERS) |
+			  BAREPMU_FIELD_BIT(BAREPMU_FIELD_USER_STACK) |
+			  BAREPMU_FIELD_BIT(BAREPMU_FIELD_INSTRUCTION_LATENCY),
+		.registers = sample_register_mask("cx") | sample_register_mask("R15"),
+		.stack_bytes = sizeof(record.bytes),
+		.argv = (char *[]){ NULL },
+	};
+
+	memcpy(record.fixed, &sample, sizeof(sample));
+	ASSERT_EQ(0, recorder_start(&scene->recorder, creat("perf.data", 0600), &recording));
+	recorder_add(&scene->recorder, (const void *)&record);
+	/* This one has no fields at all. */
+	scene->time = 2;
+	scene->latency = 10;
+	scene_samples(scene, HOT, 1);
+	scene_finish(scene);
+	EXPECT_EQ(0, run("report --json -s symbol"));
+	EXPECT_IN("\"mean_latency\": 26.0", out);
+
+	NEED_PERF();
+	EXPECT_OUTPUT("perf script -F weight,ins_lat,uregs | xargs",
+		      "42 57 ABI:2 CX:0xc R15:0xf 10 0\n");
+}
+
+TEST_F(files, rust_names_are_demangled)
+{
+	start(false);
+	scene_map_own(scene, HOT, NULL);
+	scene_samples(scene, MANGLED + 64, 1);
+	scene_finish(scene);
+	EXPECT_OUTPUT("report --folded", "main;shape::area 1000\n");
 }
 
 TEST_F(files, a_mapping_may_come_late_and_again)

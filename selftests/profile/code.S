@@ -119,3 +119,4 @@ named_functions:
 	function cold
 	function caller
 	function _ZN5shape4areaEi
+	function _RNvC5shape4area

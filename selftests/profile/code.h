@@ -34,7 +34,7 @@ void loop(unsigned long turns, const uint64_t *word);
 void counted_loop(unsigned long turns, const uint64_t *word, int fd, unsigned int request);
 extern const uint64_t loop_places[LOOP_LENGTH];
 
-/* Functions of 64 bytes that never run: hot, cold, caller and a C++ name. */
+/* Functions of 64 bytes that never run: hot, cold, caller, a C++ name and a Rust name. */
 extern const char named_functions[];
 
 #pragma GCC visibility pop

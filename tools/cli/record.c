@@ -18,7 +18,7 @@
 #define IBS_TIME_LIMIT "kernel.perf_cpu_time_max_percent"
 /* These are the optional fields that -d records, where the machine has them. */
 #define DATA_FIELDS BAREPMU_FIELD_BIT(BAREPMU_FIELD_INSTRUCTION_LATENCY)
-/* So that one busy ring starves neither the others nor Ctrl-C. */
+/* No more are taken from one ring at a time, so that a busy one starves neither others nor Ctrl-C. */
 #define RECORDS_PER_TURN 16384
 
 enum {
@@ -29,15 +29,15 @@ enum {
 /**
  * struct record - one run of the subcommand
  * @list: the events, as typed
- * @path: of the file
- * @data: -d
- * @quiet: -q
+ * @path: the name of the file
+ * @data: whether to record data addresses and latencies
+ * @quiet: whether to leave out the summary
  * @registers: perf's mask of the user registers to record
  * @load_latency: for each event, whether it samples loads
- * @help: -h
+ * @help: whether to show the help and do nothing else
  * @argv: the tool's own command line, for the file's header
- * @options: of the sets
- * @events: parsed
+ * @options: the options of every set
+ * @events: the parsed list
  * @target: what is sampled
  * @child: the command
  * @output: the file
@@ -119,7 +119,8 @@ static int parse_call_graph(struct record *record, const char *text)
 					 BAREPMU_MAX_STACK_BYTES, &bytes))
 			return EXIT_USAGE;
 	} else if (!names_method(text, "fp")) {
-		cli_error("--call-graph %s: only frame pointers (fp) and dwarf can be followed", text);
+		cli_error("--call-graph %s: only frame pointers (fp) and dwarf can be followed",
+			  text);
 		cli_hint("use -g if the program has frame pointers, and else --call-graph dwarf");
 		return EXIT_USAGE;
 	} else if (comma && !cli_number("the depth of --call-graph", comma + 1, 1, depth, &depth)) {
@@ -147,7 +148,8 @@ static int parse_registers(struct record *record, const char *text)
 		record->registers |= mask;
 		if (!mask) {
 			cli_error("--user-regs: '%s' is not a register that can be recorded", name);
-			cli_hint("choose from ax, bx, cx, dx, si, di, bp, sp, ip, flags, cs, ss and r8 to r15");
+			cli_hint(
+				"choose from ax, bx, cx, dx, si, di, bp, sp, ip, flags, cs, ss and r8 to r15");
 			status = EXIT_USAGE;
 		}
 	}
@@ -155,7 +157,7 @@ static int parse_registers(struct record *record, const char *text)
 	return status;
 }
 
-/* As in perf: pages, or bytes with a suffix, rounded up to a power of two. */
+/* As in perf, the size is in pages or has a suffix, and is rounded up to a power of two. */
 static int parse_ring(struct record *record, const char *text)
 {
 	static const char suffixes[] = "BbKkMmGg";
@@ -263,14 +265,6 @@ static int parse_events(struct record *record)
 	return 0;
 }
 
-static bool samples_loads(const struct barepmu_events *events, size_t index)
-{
-	struct barepmu_encoding encodings[BAREPMU_MAX_CORE_TYPES];
-
-	return barepmu_events_encode(events, index, encodings, NULL) > 0 &&
-	       encodings[0].flags & BAREPMU_ENCODING_LOAD_LATENCY;
-}
-
 /* Works out what the samples are to carry. All get the same, as perf script needs them to. */
 static void choose_fields(struct record *record)
 {
@@ -278,7 +272,7 @@ static void choose_fields(struct record *record)
 	struct barepmu_info info;
 
 	for (size_t i = 0; i < barepmu_events_count(record->events); i++) {
-		record->load_latency[i] = samples_loads(record->events, i);
+		record->load_latency[i] = sample_is_of_loads(record->events, i);
 		record->data |= record->load_latency[i];
 	}
 	if (record->options.stack_bytes) {
@@ -308,7 +302,7 @@ static int open_sets(struct record *record)
 	return err ? target_fail(target, &error) : 0;
 }
 
-/* Returns 0 or an errno. */
+/* Writes the file's header and the kernel's mappings. Returns 0 or an errno. */
 static int start_file(struct record *record, const struct barepmu_event *events, char **names)
 {
 	struct recording recording = {
@@ -430,7 +424,8 @@ static void print_throttles(const struct record *record)
 	cli_hint("sample less often (-c, -F)%s",
 		 ibs ? ", or raise it: sudo sysctl " IBS_RATE_LIMIT "=RATE" : "");
 	if (ibs)
-		cli_hint("the kernel lowers it again if samples take more of a CPU than " IBS_TIME_LIMIT);
+		cli_hint(
+			"the kernel lowers it again if samples take more of a CPU than " IBS_TIME_LIMIT);
 }
 
 static void print_losses(const struct record *record)
@@ -478,7 +473,7 @@ static int finish(struct record *record)
 	return status;
 }
 
-/* The sets are open, and the command is held. */
+/* When this is called, the sets are open and the command waits to be started. */
 static int record_to_file(struct record *record)
 {
 	size_t nr = barepmu_events_count(record->events);

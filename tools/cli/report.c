@@ -120,7 +120,7 @@ static int take_option(struct report *report, int key)
 		cli_error("cannot read %s: %s", optarg, strerror(errno));
 		return EXIT_FAILURE;
 	case OPTION_STDIO:
-		/* perf's way to ask for plain text, which is all that there is here. */
+		/* This is how perf asks for plain text, which is all that there is here. */
 		return 0;
 	case OPTION_TOP:
 		return cli_number("--top", optarg, 1, UINT32_MAX, &report->top) ? 0 : EXIT_USAGE;
@@ -224,7 +224,8 @@ static void warn_of_unread_fields(const struct report *report, const struct read
 		cli_hint("record with -g, or use perf report");
 	}
 	if (members) {
-		cli_error("only group leaders are shown: the counts in their samples (:S) are not read");
+		cli_error(
+			"only group leaders are shown: the counts in their samples (:S) are not read");
 		cli_hint("record without :S, or use perf report");
 	}
 }

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Per-thread clones. A clone belongs to its thread and to its parent, and ends with either. */
+/*
+ * A clone is a thread's own copy of a set. It belongs to its thread and to its parent, and ends with
+ * either, which is why barepmu_close() is here.
+ */
 #include <errno.h>
 #include <pthread.h>
 #include <string.h>
@@ -9,12 +12,12 @@
 #define CACHE_ENTRIES 4
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static LIST_HEAD(, barepmu) clones; /* under the lock */
+static LIST_HEAD(, barepmu) clones; /* The lock guards this. */
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static pthread_key_t exit_key;
 static int setup_error;
-static bool in_use; /* atomic */
+static bool in_use; /* Some clone has been asked for. This is accessed atomically. */
 
 /* Ids are never reused, so an entry whose clone went with its parent matches nothing again. */
 static __thread struct cached_clone {
@@ -48,10 +51,13 @@ static void close_matching(const struct barepmu *parent)
 	drop_lock();
 }
 
-void bpmu_close_clones(const struct barepmu *parent)
+void barepmu_close(struct barepmu *set)
 {
+	if (!set || set->parent)
+		return;
 	if (__atomic_load_n(&in_use, __ATOMIC_RELAXED))
-		close_matching(parent);
+		close_matching(set);
+	bpmu_release(set);
 }
 
 static void thread_exits(void *entries)

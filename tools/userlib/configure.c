@@ -162,7 +162,8 @@ int bpmu_configure(const struct barepmu_events *events, const struct barepmu_opt
 	if (fd >= 0) {
 		err = bpmu_ioctl(fd, BAREPMU_IOC_CONFIGURE, config);
 		if (err) {
-			unsigned int findings = error ? bpmu_try_alternatives(fd, config, array) : 0;
+			unsigned int findings = error ? bpmu_try_alternatives(fd, config, array) :
+							0;
 
 			close(fd);
 			fd = bpmu_explain_refusal(-err, config, events, findings, error);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Every read that is not inline, and the exported twins of those that are. */
+/* This has every read that is not inline, and exported copies of those that are. */
 #define BAREPMU_LINKAGE extern
 
 #include <alloca.h>
@@ -45,7 +45,10 @@ static inline bool read_slot(const struct barepmu_page *page, const struct barep
 	return true;
 }
 
-/* barepmu_inline_read_mixed() with task-clock added. One loop for both would enlarge that at -O0. */
+/*
+ * This is barepmu_inline_read_mixed() with task-clock added. Sharing one loop would make that inline
+ * function larger in programs that are built without optimisation.
+ */
 static bool counts_from_page(const struct barepmu *set, uint64_t *values)
 {
 	const struct barepmu_page *page = barepmu_inline_page(set);
@@ -155,7 +158,7 @@ static int snapshot_by_ioctl(const struct barepmu *set, struct barepmu_snapshot 
 	snapshot->reserved = 0;
 	snapshot->switches = request.switches;
 	snapshot->migrations = request.migrations;
-	snapshot->kernel_exits = bpmu_gate(set)->opened_here ?
+	snapshot->kernel_exits = bpmu_ownership(set)->opened_here ?
 					 barepmu_inline_page(set)->kernel_exits :
 					 0;
 	snapshot->thread = set->tid;
@@ -187,7 +190,7 @@ int barepmu_peek(const struct barepmu *set, uint64_t *values, uint64_t *age)
 
 	if (!set || !values)
 		return -EINVAL;
-	if (!bpmu_gate(set)->opened_here)
+	if (!bpmu_ownership(set)->opened_here)
 		return -ENXIO;
 
 	page = barepmu_inline_page(set);

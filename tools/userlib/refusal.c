@@ -247,7 +247,7 @@ static const char *separator(size_t place, size_t total)
 	return place + 1 == total ? " and " : ", ";
 }
 
-/* The events at fault, or all if the module named none; but never event @except. */
+/* Lists the events at fault, or all if the module named none, but leaves out event @except. */
 static void put_events(FILE *out, const struct refused *refused, uint64_t except)
 {
 	size_t nr = barepmu_events_count(refused->events), total = 0, shown;
@@ -312,7 +312,8 @@ static void put_capability(FILE *out, const char *name)
 	if (in_user_namespace())
 		fprintf(out, "run it outside this user namespace, with sudo or with %s", name);
 	else if (!geteuid())
-		fprintf(out, "give it %s, which root lacks here (for a container: --cap-add)", name);
+		fprintf(out, "give it %s, which root lacks here (for a container: --cap-add)",
+			name);
 	else
 		fprintf(out, "run it with sudo, or with %s", name);
 }
@@ -424,7 +425,7 @@ static bool uses_ibs(const struct barepmu_events *events)
 	return false;
 }
 
-/* @findings are those of bpmu_try_alternatives(). */
+/* Fills @error for a refused @config. @findings come from bpmu_try_alternatives(). */
 int bpmu_explain_refusal(int code, const struct barepmu_config *config,
 			 const struct barepmu_events *events, unsigned int findings,
 			 struct barepmu_error *error)
@@ -456,7 +457,8 @@ int bpmu_explain_device(int code, struct barepmu_error *error)
 		if (!access("/sys/module/barepmu", F_OK))
 			return bpmu_fail(
 				error, code,
-				"pass the device to the container (--device " BAREPMU_DEVICE "), or mount devtmpfs on /dev",
+				"pass the device to the container (--device " BAREPMU_DEVICE
+				"), or mount devtmpfs on /dev",
 				"cannot open %s: the module is loaded, but this /dev lacks its device",
 				BAREPMU_DEVICE);
 		return bpmu_fail(error, code,
@@ -466,7 +468,8 @@ int bpmu_explain_device(int code, struct barepmu_error *error)
 	case EPERM:
 		return bpmu_fail(
 			error, code,
-			"allow it: --device " BAREPMU_DEVICE " for a container, DeviceAllow= for a systemd service",
+			"allow it: --device " BAREPMU_DEVICE
+			" for a container, DeviceAllow= for a systemd service",
 			"no permission to open %s: the control group of this process forbids it",
 			BAREPMU_DEVICE);
 	case EACCES:

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* Regions: what lies between two marks, less the cost of an empty one. */
+/* A region's count is what lies between two marks, less the cost of an empty one. */
 #include <assert.h>
 #include <errno.h>
 #include <string.h>
 
 #include "set.h"
 
-/* Enough for the caches to warm, and for some runs to pass with no interrupt. */
+/* So many runs are enough for the caches to warm, and for some runs to pass with no interrupt. */
 #define COST_RUNS 32
 
 static_assert(offsetof(struct barepmu_mark, values) == 16, "BAREPMU_MARK writes before it");

@@ -7,7 +7,7 @@
 #include <barepmu.h>
 
 /* Defines the exported symbol @name under another name in C, where the inline function has it. */
-#define RELEASED(type, name, ...)                           \
+#define RELEASED(type, name, ...)                              \
 	type bpmu_released_##name(__VA_ARGS__) __asm__(#name); \
 	type bpmu_released_##name(__VA_ARGS__)
 

@@ -45,7 +45,7 @@ int bpmu_ring_open(struct barepmu *set, uint32_t pages, struct barepmu_error *er
 
 void bpmu_ring_close(struct barepmu *set)
 {
-	if (set->ring.shared && bpmu_gate(set)->opened_here)
+	if (set->ring.shared && bpmu_ownership(set)->opened_here)
 		munmap(set->ring.shared, set->ring.length);
 	free(set->ring.whole);
 }
@@ -66,7 +66,7 @@ const struct barepmu_record *barepmu_next_record(struct barepmu *set)
 
 	if (!set || !set->ring.shared)
 		return no_record(EINVAL);
-	if (!bpmu_gate(set)->opened_here)
+	if (!bpmu_ownership(set)->opened_here)
 		return no_record(ENXIO);
 
 	/* Only now may the module overwrite the record that the last call returned. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A set's life: open, start, stop, reset, close. */
+/* This opens, starts, stops, resets and releases a set. */
 #include <assert.h>
 #include <errno.h>
 #include <stdlib.h>
@@ -12,14 +12,14 @@
 #define NO_TOKEN UINT64_MAX
 
 static_assert(offsetof(struct barepmu, series) == BAREPMU_AT_SERIES, "the inline code reads it");
-static_assert(sizeof(struct barepmu) <= BAREPMU_AT_OWNER, "the gate follows");
+static_assert(sizeof(struct barepmu) <= BAREPMU_AT_OWNER, "the owner's page follows");
 
-/* Kept through link-time optimisation, which cannot see that the inline assembly names it. */
+/* The attribute keeps this through link-time optimisation, which cannot see that the inline assembly names it. */
 __attribute__((used)) __thread uint64_t barepmu_thread_token = NO_TOKEN;
 
 static uint64_t last_token, last_id, last_series;
 
-/* Never 0, which is what a gate without an owner holds. */
+/* The result is never 0, which is the token in a set without an owner. */
 static uint64_t next_number(uint64_t *last)
 {
 	return __atomic_add_fetch(last, 1, __ATOMIC_RELAXED);
@@ -45,20 +45,20 @@ static struct barepmu *map_handle(int fd, uint32_t page_length, struct barepmu_e
 	return NULL;
 }
 
-static void open_gate(struct barepmu *set)
+static void set_ownership(struct barepmu *set)
 {
-	struct bpmu_gate *gate = bpmu_gate(set);
+	struct bpmu_ownership *ownership = bpmu_ownership(set);
 
-	gate->opened_here = true;
+	ownership->opened_here = true;
 	/* The page shows one thread, so it cannot answer for a set that follows children. */
 	if (set->options.target != BAREPMU_TARGET_SELF || set->options.flags & BAREPMU_SET_INHERIT)
 		return;
 	if (barepmu_thread_token == NO_TOKEN)
 		barepmu_thread_token = next_number(&last_token);
-	gate->owner = barepmu_thread_token;
+	ownership->owner = barepmu_thread_token;
 }
 
-/* Takes over @events, even on failure. */
+/* The set takes over @events, which are freed on failure. */
 static struct barepmu *open_set(struct barepmu_events *events,
 				const struct barepmu_options *options, struct barepmu_error *error)
 {
@@ -94,7 +94,7 @@ static struct barepmu *open_set(struct barepmu_events *events,
 		.events = events,
 		.placements = placements,
 	};
-	open_gate(set);
+	set_ownership(set);
 	if (config.ring_pages && bpmu_ring_open(set, config.ring_pages, error)) {
 		bpmu_release(set);
 		return NULL;
@@ -160,7 +160,7 @@ void bpmu_release(struct barepmu *set)
 	int fd = set->fd;
 	int saved = errno;
 
-	if (bpmu_gate(set)->opened_here) {
+	if (bpmu_ownership(set)->opened_here) {
 		bpmu_ioctl(fd, BAREPMU_IOC_DESTROY, NULL);
 		length += set->page_length;
 	}
@@ -170,14 +170,6 @@ void bpmu_release(struct barepmu *set)
 	munmap(set, length);
 	close(fd);
 	errno = saved;
-}
-
-void barepmu_close(struct barepmu *set)
-{
-	if (!set || set->parent)
-		return;
-	bpmu_close_clones(set);
-	bpmu_release(set);
 }
 
 int barepmu_start(struct barepmu *set)
@@ -238,7 +230,7 @@ int barepmu_fd(const struct barepmu *set)
 
 const struct barepmu_page *barepmu_mapped_page(const struct barepmu *set)
 {
-	if (set && bpmu_gate(set)->opened_here)
+	if (set && bpmu_ownership(set)->opened_here)
 		return barepmu_inline_page(set);
 	errno = set ? ENXIO : EINVAL;
 	return NULL;

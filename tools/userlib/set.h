@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What is behind the handle. */
+/* This is what lies behind a set's handle, for the files of the library that work on sets. */
 #ifndef BPMU_SET_H
 #define BPMU_SET_H
 
@@ -19,12 +19,15 @@ struct bpmu_ring_reader {
 	size_t largest; /* No record is longer than this, which is the size of that buffer. */
 };
 
-/* The first of three adjacent mappings; then come the gate and the module's page. */
+/*
+ * A handle is the first of three adjacent mappings. The owner's page and the module's page follow,
+ * so that the inline code finds both at fixed distances from the handle.
+ */
 struct barepmu {
-	uint64_t series; /* atomic; changes at each reset */
-	uint64_t id; /* never reused */
+	uint64_t series; /* This changes at each reset, and is accessed atomically. */
+	uint64_t id; /* No other set of the process ever has this number. */
 	int fd;
-	int32_t tid; /* of the target thread */
+	int32_t tid; /* This is the target thread, or 0 for a CPU. */
 	uint32_t nr_events;
 	uint32_t page_length;
 	struct barepmu_options options;
@@ -32,21 +35,21 @@ struct barepmu {
 	struct barepmu_placement *placements;
 	struct bpmu_ring_reader ring;
 
-	bool own_clone; /* its owner has asked for a clone; only the owner touches this */
-	struct barepmu *parent; /* of a clone; it outlives the clone */
+	bool own_clone; /* The owner has asked for a clone. Only the owner touches this. */
+	struct barepmu *parent; /* A clone was made from this set, which outlives it. */
 
-	LIST_ENTRY(barepmu) link; /* of a clone; under clone.c's lock */
+	LIST_ENTRY(barepmu) link; /* A clone is in the list of clone.c, under that file's lock. */
 };
 
-/* All zero in a forked child. */
-struct bpmu_gate {
-	uint64_t owner; /* the token of the thread that may read the page in place of an ioctl */
-	bool opened_here; /* so the page and the ring are mapped */
+/* This has a page to itself, which the kernel zeroes in a forked child. */
+struct bpmu_ownership {
+	uint64_t owner; /* The thread with this token may read the page in place of an ioctl. */
+	bool opened_here; /* This process opened the set, so its page and its ring are mapped. */
 };
 
-static inline struct bpmu_gate *bpmu_gate(const struct barepmu *set)
+static inline struct bpmu_ownership *bpmu_ownership(const struct barepmu *set)
 {
-	return (struct bpmu_gate *)((uintptr_t)set + BAREPMU_AT_OWNER);
+	return (struct bpmu_ownership *)((uintptr_t)set + BAREPMU_AT_OWNER);
 }
 
 /* Returns a negative errno, and leaves errno alone for the sake of signal handlers. */
@@ -61,7 +64,7 @@ static inline int bpmu_ioctl(int fd, unsigned int request, void *argument)
 	return result;
 }
 
-/* The difference, or 0 if it would be negative. */
+/* Returns the difference, or 0 if it would be negative. */
 static inline uint64_t bpmu_excess(uint64_t value, uint64_t base)
 {
 	return value > base ? value - base : 0;
@@ -103,8 +106,5 @@ int bpmu_explain_refusal(int code, const struct barepmu_config *config,
 /* ring.c */
 int bpmu_ring_open(struct barepmu *set, uint32_t pages, struct barepmu_error *error);
 void bpmu_ring_close(struct barepmu *set);
-
-/* clone.c */
-void bpmu_close_clones(const struct barepmu *parent);
 
 #endif /* BPMU_SET_H */

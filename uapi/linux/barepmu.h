@@ -231,7 +231,8 @@ enum barepmu_reason {
 	/* EINVAL */
 	BAREPMU_REASON_UNKNOWN_FIELD = 48, /* value: the bits of sample_fields */
 	BAREPMU_REASON_BAD_STACK_SIZE = 49, /* value: the most bytes */
-	BAREPMU_REASON_RING_TOO_SMALL = 50, /* for two of the event's samples; value: the least pages */
+	BAREPMU_REASON_RING_TOO_SMALL =
+		50, /* for two of the event's samples; value: the least pages */
 };
 
 struct barepmu_refusal {

@@ -81,6 +81,10 @@ struct build_id build_id_of_vdso(void)
 	return read_and_close(open_vdso());
 }
 
+/*
+ * libdwfl can read these notes too, but only together with the kernel's addresses. It would give no
+ * id to a user from whom they are hidden, and would go through all of /proc/kallsyms for root.
+ */
 struct build_id build_id_of_kernel(void)
 {
 	FILE *notes = fopen("/sys/kernel/notes", "re");

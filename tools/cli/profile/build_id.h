@@ -8,9 +8,9 @@
 
 #include "format.h"
 
-/* A descriptor, if @path is a regular file; a name from a profile could be a device's. Else -1. */
+/* Opens @path only if it is a regular file, since a name from a profile could be a device's. */
 int open_regular(const char *path);
-/* A descriptor of a copy of the running kernel's 64-bit vDSO, or -1. */
+/* Returns a descriptor of a copy of the running kernel's 64-bit vDSO, or -1. */
 int open_vdso(void);
 
 struct build_id build_id_of_elf(Elf *elf);

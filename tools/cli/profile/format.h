@@ -20,7 +20,7 @@
 #define VDSO_OBJECT "[vdso]"
 #define ANONYMOUS_OBJECT "//anon"
 
-/* In an entry of FEATURE_BUILD_IDS: the size field holds. */
+/* This flag in an entry of FEATURE_BUILD_IDS says that the id's size field is valid. */
 #define MISC_BUILD_ID_SIZE (1U << 15)
 
 struct file_section {
@@ -60,7 +60,7 @@ enum file_feature {
 /* perf adds types of record of its own to the kernel's. This one describes a run of perf stat. */
 #define RECORD_STAT_CONFIG 75
 
-/* As in PERF_RECORD_MMAP2. A size of 0 means that there is none. */
+/* This is laid out as in PERF_RECORD_MMAP2. A size of 0 means that there is no id. */
 struct build_id {
 	uint8_t size;
 	uint8_t reserved[3];

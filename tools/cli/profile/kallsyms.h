@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The lines of /proc/kallsyms, or of a copy. */
+/* Reads the lines of /proc/kallsyms, or of a copy of it. */
 #ifndef PROFILE_KALLSYMS_H
 #define PROFILE_KALLSYMS_H
 
@@ -19,7 +19,7 @@ struct kallsyms_line {
 
 /* Returns false at the end of the file. */
 bool kallsyms_next(FILE *file, struct kallsyms_line *line);
-/* The address of the symbol @name, or 0. */
+/* Returns the address of the symbol @name, or 0 if it is missing or hidden. */
 uint64_t kallsyms_address(const char *path, const char *name);
 
 #endif /* PROFILE_KALLSYMS_H */

@@ -30,7 +30,7 @@ static double mean_latency(const struct row *row)
 	return (double)row->latency / (double)row->samples;
 }
 
-/* For the caller to free(). */
+/* The caller frees the result. */
 static char *cell_text(enum column column, union cell cell)
 {
 	if (column == COLUMN_ADDRESS)
@@ -173,7 +173,7 @@ void profile_print_json(FILE *file, const struct profile *profile, size_t limit)
 	text_print_json(file, object, true);
 }
 
-/* The format has no escape for a semicolon, so one in a name is written like a control. */
+/* The format has no escape for a semicolon, so one in a name is escaped like a control character. */
 static void print_frame(FILE *file, const char *name)
 {
 	char *safe = text_safe(name && *name ? name : UNKNOWN);

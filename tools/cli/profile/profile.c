@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
-#include "machine.h"
 #include "profile.h"
+#include "replay.h"
 #include "tree.h"
 
 /* A record has at most 65,535 bytes, and so fewer frames than this. */
 #define MAX_CELLS (65536 / sizeof(uint64_t) + 1)
 
-/* The process whose addresses are unknown, for a guest's or a hypervisor's. */
+/* A guest's or a hypervisor's addresses are given to this process, which has no mappings. */
 #define NO_PID (-2)
 
 static int compare_cells(const void *a, const void *b)
@@ -30,12 +30,12 @@ static int32_t owner_of_ip(const struct decoded *entry)
 	}
 }
 
-static void fill_columns(struct row *key, const struct profile *profile, struct machine *machine,
+static void fill_columns(struct row *key, const struct profile *profile, struct replay *replay,
 			 const struct decoded *entry)
 {
-	struct location location = machine_locate(machine, owner_of_ip(entry), entry->sample.ip);
+	struct location location = replay_locate(replay, owner_of_ip(entry), entry->sample.ip);
 	const union cell cells[NR_COLUMNS] = {
-		[COLUMN_COMMAND].name = machine_thread_name(machine, entry->pid, entry->tid),
+		[COLUMN_COMMAND].name = replay_thread_name(replay, entry->pid, entry->tid),
 		[COLUMN_PID].number = entry->pid,
 		[COLUMN_TID].number = entry->tid,
 		[COLUMN_OBJECT].name = location.object,
@@ -49,21 +49,21 @@ static void fill_columns(struct row *key, const struct profile *profile, struct 
 }
 
 /* A frame without a symbol goes by its file's name, in brackets. */
-static void push_frame(struct row *key, struct machine *machine, int32_t pid, uint64_t address)
+static void push_frame(struct row *key, struct replay *replay, int32_t pid, uint64_t address)
 {
-	struct location location = machine_locate(machine, pid, address);
+	struct location location = replay_locate(replay, pid, address);
 	const char *name = location.symbol ?: location.object;
 
 	if (!location.symbol && name && name[0] != '[') {
 		char bracketed[256];
 
 		snprintf(bracketed, sizeof(bracketed), "[%s]", basename(name));
-		name = symbols_name(machine->symbols, bracketed);
+		name = symbols_name(replay->symbols, bracketed);
 	}
 	key->cells[key->nr_cells++].name = name;
 }
 
-static void fill_stack(struct row *key, struct machine *machine, const struct decoded *entry)
+static void fill_stack(struct row *key, struct replay *replay, const struct decoded *entry)
 {
 	int32_t pid = owner_of_ip(entry);
 	bool is_return = false;
@@ -80,12 +80,12 @@ static void fill_stack(struct row *key, struct machine *machine, const struct de
 			continue;
 		}
 		/* A call that ends its function returns to the start of the next. */
-		push_frame(key, machine, pid, frame - is_return);
+		push_frame(key, replay, pid, frame - is_return);
 		is_return = true;
 	}
 	if (!key->nr_cells)
-		push_frame(key, machine, owner_of_ip(entry), entry->sample.ip);
-	key->cells[key->nr_cells++].name = machine_thread_name(machine, entry->pid, entry->tid);
+		push_frame(key, replay, owner_of_ip(entry), entry->sample.ip);
+	key->cells[key->nr_cells++].name = replay_thread_name(replay, entry->pid, entry->tid);
 
 	for (size_t low = 0, high = key->nr_cells - 1; low < high; low++, high--) {
 		union cell swapped = key->cells[low];
@@ -148,7 +148,7 @@ static void sort_table(struct profile *profile, struct table *table)
 void profile_build(struct profile *profile, const struct reader *reader, struct symbols *symbols)
 {
 	struct row *key = cli_calloc(1, sizeof(*key) + MAX_CELLS * sizeof(union cell));
-	struct machine machine = { .reader = reader, .symbols = symbols };
+	struct replay replay = { .reader = reader, .symbols = symbols };
 	uint64_t lost_samples = 0;
 
 	profile->nr_tables = reader->nr_events;
@@ -160,9 +160,9 @@ void profile_build(struct profile *profile, const struct reader *reader, struct 
 		switch (entry.type) {
 		case PERF_RECORD_SAMPLE:
 			if (profile->nr_columns)
-				fill_columns(key, profile, &machine, &entry);
+				fill_columns(key, profile, &replay, &entry);
 			else
-				fill_stack(key, &machine, &entry);
+				fill_stack(key, &replay, &entry);
 			add_sample(&profile->tables[entry.sample.event], key, &entry);
 			break;
 		case PERF_RECORD_LOST:
@@ -175,7 +175,7 @@ void profile_build(struct profile *profile, const struct reader *reader, struct 
 			profile->throttles++;
 			break;
 		default:
-			machine_apply(&machine, &entry);
+			replay_apply(&replay, &entry);
 		}
 	}
 	/* perf ends a file by repeating the ring's losses as lost samples. */
@@ -186,7 +186,7 @@ void profile_build(struct profile *profile, const struct reader *reader, struct 
 		profile->tables[i].name = reader->events[i].name;
 		sort_table(profile, &profile->tables[i]);
 	}
-	machine_free(&machine);
+	replay_free(&replay);
 	free(key);
 }
 

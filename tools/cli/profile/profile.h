@@ -16,7 +16,7 @@ enum column {
 	NR_COLUMNS
 };
 
-/* A name of symbols_name(), which is NULL if unknown, or a number: the column says which. */
+/* The column says whether a cell is a number, or a name from symbols_name() that may be NULL. */
 union cell {
 	const char *name;
 	uint64_t number;
@@ -24,7 +24,7 @@ union cell {
 
 /**
  * struct row - samples of one event that agree in every cell
- * @samples: how many
+ * @samples: the number of samples
  * @period: the sum of their periods
  * @latency: the sum of their latencies
  * @nr_cells: as many as there are columns; for a stack, the command and then each frame
@@ -40,13 +40,13 @@ struct row {
 
 /**
  * struct table - the samples of one event
- * @name: of the event
- * @samples: how many
+ * @name: the event's name
+ * @samples: the number of samples
  * @period: the sum of their periods
- * @has_latency: some of them have one
- * @rows: the greatest period first
- * @nr_rows: how many
- * @tree: the same, by their cells
+ * @has_latency: whether some sample has a latency
+ * @rows: the rows, with the greatest period first
+ * @nr_rows: the number of rows
+ * @tree: the same rows, to be found by their cells
  */
 struct table {
 	const char *name;
@@ -59,11 +59,11 @@ struct table {
 };
 
 /**
- * struct profile - set the first two fields and zero the rest
+ * struct profile - the samples of a file; set the first two fields and zero the rest
  * @columns: what tells rows apart
- * @nr_columns: how many; 0 to sum by call stack
- * @tables: one for each event
- * @nr_tables: how many
+ * @nr_columns: the number of columns, or 0 to sum by call stack
+ * @tables: a table for each event
+ * @nr_tables: the number of tables
  * @lost: records that did not reach the file
  * @throttles: pauses of the sampling
  */
@@ -85,9 +85,9 @@ static inline bool column_is_name(enum column column)
 void profile_build(struct profile *profile, const struct reader *reader, struct symbols *symbols);
 void profile_free(struct profile *profile);
 
-/* print.c. @limit is the most rows of each table. */
+/* These are in print.c. They print at most @limit rows of each table. */
 
-/* What --sort and JSON call a column. */
+/* Returns what --sort and JSON call a column. */
 const char *column_name(enum column column);
 void profile_print_text(FILE *file, const struct profile *profile, size_t limit);
 void profile_print_json(FILE *file, const struct profile *profile, size_t limit);

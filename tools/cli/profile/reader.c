@@ -9,7 +9,7 @@
 #define WORD sizeof(uint64_t)
 #define MAX_EVENTS 4096
 
-/* In the order in which they end a record that is not a sample. */
+/* A record that is not a sample ends with these fields, in this order. */
 #define ORIGIN_FIELDS                                                                  \
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
@@ -78,7 +78,7 @@ static struct cursor take_part(struct cursor *cursor, uint64_t size)
 	return (struct cursor){ start, start ? size : 0, !start };
 }
 
-/* The text at the start of the next @size bytes. */
+/* Returns the text at the start of the next @size bytes. */
 static const char *take_text(struct cursor *cursor, uint64_t size)
 {
 	const char *start = skip(cursor, size, 1);
@@ -192,7 +192,8 @@ static bool read_header(struct reader *reader, struct file_header *header)
 	if (known == sizeof(header->magic) && !memcmp(reader->file, PERF_MAGIC_SWAPPED, known))
 		return refuse(reader, "use perf report", "comes from a big-endian machine");
 	if (known == sizeof(header->magic) && !memcmp(reader->file, PERF_MAGIC_OLD, known))
-		return refuse(reader, "use perf report", "is in the first version of perf's format");
+		return refuse(reader, "use perf report",
+			      "is in the first version of perf's format");
 	if (memcmp(reader->file, PERF_MAGIC, known))
 		return refuse(reader, "barepmu record writes one", "is not a perf.data file");
 
@@ -273,7 +274,7 @@ static bool read_event_names(struct reader *reader, struct cursor *names)
 	return !names->bad || damaged(reader, "names of events");
 }
 
-/* Bytes past the size may be anything. */
+/* In the file, the bytes past an id's size may be anything. */
 static void trim_build_id(struct build_id *id)
 {
 	id->size = MIN(id->size, sizeof(id->bytes));
@@ -502,7 +503,7 @@ static bool decode(const struct reader *reader, struct cursor *data, struct deco
 	return !body.bad;
 }
 
-/* A radix sort: linear, and it keeps records of one time in the order of the file. */
+/* A radix sort takes linear time, and keeps records of one time in the order of the file. */
 static void sort_by_time(struct reader *reader)
 {
 	size_t nr = reader->nr_records;

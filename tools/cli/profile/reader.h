@@ -13,7 +13,7 @@ struct reader_event {
 	char *name;
 };
 
-/* An entry of the table in which perf keeps build ids. */
+/* This is an entry of the table in which perf keeps build ids. */
 struct listed_id {
 	const char *path;
 	struct build_id id;
@@ -27,10 +27,10 @@ struct listed_id {
  * @pid: the process
  * @tid: the thread
  * @name: the file of a mapping, or the new name of a thread
- * @sample: of PERF_RECORD_SAMPLE. Its frames may be unaligned, and include PERF_CONTEXT_* marks
- * @map: of PERF_RECORD_MMAP
- * @parent: of PERF_RECORD_FORK
- * @lost: of PERF_RECORD_LOST and PERF_RECORD_LOST_SAMPLES
+ * @sample: the rest of a sample, whose frames may be unaligned and include PERF_CONTEXT_* marks
+ * @map: the rest of a mapping
+ * @parent: the thread that forked
+ * @lost: the number of records or samples that were lost
  */
 struct decoded {
 	uint32_t type;
@@ -67,13 +67,13 @@ struct decoded {
  * @file: its bytes
  * @size: their number
  * @events: what was sampled
- * @nr_events: how many
+ * @nr_events: the number of events
  * @ids: the numbers by which records name events, sorted
- * @nr_ids: how many
+ * @nr_ids: the length of @ids
  * @listed: the table of build ids, sorted by path
  * @nr_listed: its length
  * @order: the records, by time
- * @nr_records: how many
+ * @nr_records: the number of records
  * @error: why the file was refused, in words that follow its name
  * @remedy: what to do about it
  */
@@ -94,9 +94,9 @@ struct reader {
 
 /* Checks the whole file, which must outlive the reader. Call reader_free() whatever the result. */
 bool reader_open(struct reader *reader, const void *file, size_t size);
-/* The record that is number @index in the order of time. */
+/* Decodes the record that is number @index in the order of time. */
 void reader_get(const struct reader *reader, size_t index, struct decoded *entry);
-/* What the file's table has for @path, which may be nothing. */
+/* Returns the id that the file's table has for @path, or an empty one. */
 struct build_id reader_build_id(const struct reader *reader, const char *path);
 void reader_free(struct reader *reader);
 

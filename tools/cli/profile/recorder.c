@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include <inttypes.h>
+#include <elfutils/libdwfl.h>
 #include <limits.h>
 #include <sys/mman.h>
-#include <time.h>
 
 #include "build_id.h"
 #include "kallsyms.h"
@@ -156,21 +155,33 @@ void recorder_add(struct recorder *recorder, const struct barepmu_record *record
 	}
 }
 
-static void add_modules(struct writer *writer, const struct barepmu_record *origin)
+static int add_module(Dwfl_Module *module, void **unused __attribute__((unused)), const char *name,
+		      Dwarf_Addr start, void *writer)
 {
-	FILE *modules = fopen("/proc/modules", "re");
-	char name[64], bracketed[sizeof(name) + 2];
-	struct mapping module = { .path = bracketed };
+	const struct barepmu_record origin = { .pid = KERNEL_PID };
+	char *path = cli_format("[%s]", name);
+	Dwarf_Addr end;
 
-	if (!modules)
-		return;
-	while (fscanf(modules, "%63s %" SCNu64 " %*s %*s %*s %" SCNx64 "%*[^\n]", name,
-		      &module.length, &module.start) == 3) {
-		snprintf(bracketed, sizeof(bracketed), "[%s]", name);
-		if (module.start)
-			add_mapping(writer, origin, &module);
-	}
-	fclose(modules);
+	dwfl_module_info(module, NULL, NULL, &end, NULL, NULL, NULL, NULL);
+	/* The address is 0 for a user who may not know it. */
+	if (start)
+		add_mapping(writer, &origin,
+			    &(struct mapping){ .start = start,
+					       .length = end - start,
+					       .path = path });
+	free(path);
+	return DWARF_CB_OK;
+}
+
+static void add_modules(struct writer *writer)
+{
+	static const Dwfl_Callbacks no_files;
+	Dwfl *session = cli_must_have(dwfl_begin(&no_files));
+
+	dwfl_linux_kernel_report_modules(session);
+	dwfl_report_end(session, NULL, NULL);
+	dwfl_getmodules(session, add_module, writer, 0);
+	dwfl_end(session);
 }
 
 bool recorder_add_kernel(struct recorder *recorder)
@@ -187,7 +198,7 @@ bool recorder_add_kernel(struct recorder *recorder)
 	};
 
 	add_mapping(&recorder->writer, &origin, &image);
-	add_modules(&recorder->writer, &origin);
+	add_modules(&recorder->writer);
 	return anchor;
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Turns the module's events and records into perf's. */
+/* Turns the module's records into those of a perf.data file. */
 #ifndef PROFILE_RECORDER_H
 #define PROFILE_RECORDER_H
 
@@ -9,7 +9,7 @@
 
 #define RECORDER_KNOWN_FILES 512
 
-/* A build id that was read lately, and the state of the file that it came from. */
+/* A build id is remembered together with the state of the file that it came from. */
 struct known_file {
 	dev_t device;
 	ino_t inode;

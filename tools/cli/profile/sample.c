@@ -17,33 +17,26 @@
 #define MAX_RECORD_BYTES 65528
 #define BYTES_AFTER_STACK 64
 
-#define REGISTER(name) { #name, offsetof(struct barepmu_field_registers, name) }
+#define REGISTER(name)                                                \
+	{                                                             \
+#name, offsetof(struct barepmu_field_registers, name) \
+	}
 
 /* The gaps are for the data segment registers, which the kernel does not save. */
 static const struct {
 	const char *name;
 	size_t offset;
 } registers[] = {
-	[PERF_REG_X86_AX] = REGISTER(ax),
-	[PERF_REG_X86_BX] = REGISTER(bx),
-	[PERF_REG_X86_CX] = REGISTER(cx),
-	[PERF_REG_X86_DX] = REGISTER(dx),
-	[PERF_REG_X86_SI] = REGISTER(si),
-	[PERF_REG_X86_DI] = REGISTER(di),
-	[PERF_REG_X86_BP] = REGISTER(bp),
-	[PERF_REG_X86_SP] = REGISTER(sp),
-	[PERF_REG_X86_IP] = REGISTER(ip),
-	[PERF_REG_X86_FLAGS] = REGISTER(flags),
-	[PERF_REG_X86_CS] = REGISTER(cs),
-	[PERF_REG_X86_SS] = REGISTER(ss),
-	[PERF_REG_X86_R8] = REGISTER(r8),
-	[PERF_REG_X86_R9] = REGISTER(r9),
-	[PERF_REG_X86_R10] = REGISTER(r10),
-	[PERF_REG_X86_R11] = REGISTER(r11),
-	[PERF_REG_X86_R12] = REGISTER(r12),
-	[PERF_REG_X86_R13] = REGISTER(r13),
-	[PERF_REG_X86_R14] = REGISTER(r14),
-	[PERF_REG_X86_R15] = REGISTER(r15),
+	[PERF_REG_X86_AX] = REGISTER(ax),   [PERF_REG_X86_BX] = REGISTER(bx),
+	[PERF_REG_X86_CX] = REGISTER(cx),   [PERF_REG_X86_DX] = REGISTER(dx),
+	[PERF_REG_X86_SI] = REGISTER(si),   [PERF_REG_X86_DI] = REGISTER(di),
+	[PERF_REG_X86_BP] = REGISTER(bp),   [PERF_REG_X86_SP] = REGISTER(sp),
+	[PERF_REG_X86_IP] = REGISTER(ip),   [PERF_REG_X86_FLAGS] = REGISTER(flags),
+	[PERF_REG_X86_CS] = REGISTER(cs),   [PERF_REG_X86_SS] = REGISTER(ss),
+	[PERF_REG_X86_R8] = REGISTER(r8),   [PERF_REG_X86_R9] = REGISTER(r9),
+	[PERF_REG_X86_R10] = REGISTER(r10), [PERF_REG_X86_R11] = REGISTER(r11),
+	[PERF_REG_X86_R12] = REGISTER(r12), [PERF_REG_X86_R13] = REGISTER(r13),
+	[PERF_REG_X86_R14] = REGISTER(r14), [PERF_REG_X86_R15] = REGISTER(r15),
 };
 
 uint64_t sample_register_mask(const char *name)
@@ -54,6 +47,14 @@ uint64_t sample_register_mask(const char *name)
 		if (registers[i].name && (!name || !strcasecmp(name, registers[i].name)))
 			mask |= 1ULL << i;
 	return mask;
+}
+
+bool sample_is_of_loads(const struct barepmu_events *events, size_t index)
+{
+	struct barepmu_encoding encodings[BAREPMU_MAX_CORE_TYPES];
+
+	return barepmu_events_encode(events, index, encodings, NULL) > 0 &&
+	       encodings[0].flags & BAREPMU_ENCODING_LOAD_LATENCY;
 }
 
 static bool asks_for(const struct recording *recording, enum barepmu_field_type type)
@@ -235,7 +236,8 @@ void sample_write(struct writer *writer, const struct recording *recording,
 			  MAX_RECORD_BYTES - BYTES_AFTER_STACK - (out->size - writer->record));
 	if (recording->data) {
 		bytes_put64(out, latencies(sample));
-		bytes_put64(out, data_source(recording->load_latency[record->event], sample->source));
+		bytes_put64(out,
+			    data_source(recording->load_latency[record->event], sample->source));
 	}
 	writer_end_record(writer);
 }

@@ -33,6 +33,8 @@ struct recording {
 
 /* Returns the bit of a register in perf's mask, or 0 for an unknown name. NULL stands for all. */
 uint64_t sample_register_mask(const char *name);
+/* Tells whether an event is one for load latency, whose samples always have data addresses. */
+bool sample_is_of_loads(const struct barepmu_events *events, size_t index);
 /* Returns the attributes that tell a reader what the event is, and what its samples hold. */
 struct perf_event_attr sample_describe(const struct recording *recording, size_t index);
 void sample_write(struct writer *writer, const struct recording *recording,

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include <dlfcn.h>
 #include <elfutils/libdwfl.h>
 #include <errno.h>
+#include <libiberty/demangle.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -98,7 +98,7 @@ struct object *symbols_kernel_image(struct symbols *symbols, struct build_id id,
 	return symbols->kernel;
 }
 
-/* "/lib/modules/.../kvm-amd.ko.xz" and "[kvm_amd]" both give the latter. */
+/* "/lib/modules/.../kvm-amd.ko.xz" and "[kvm_amd]" both become "[kvm_amd]". */
 static const char *module_name(struct symbols *symbols, const char *path)
 {
 	const char *base = basename(path) + (path[0] == '[' && !strchr(path, '/'));
@@ -200,7 +200,10 @@ static void add_function(struct symbols *symbols, struct object *object, Dwfl_Mo
 		   });
 }
 
-/* Takes @fd over. libdwfl finds separate and compressed symbol tables. Returns why not, or NULL. */
+/*
+ * Reads the symbols of the file @fd, and closes it. libdwfl also finds separate and compressed symbol
+ * tables. Returns the reason why there are no symbols, or NULL.
+ */
 static const char *read_elf(struct symbols *symbols, struct object *object, const char *path,
 			    int fd)
 {
@@ -254,7 +257,7 @@ static void load_user(struct symbols *symbols, struct object *object)
 	free(path);
 }
 
-/* Returns why it could not be done, or NULL. */
+/* Reads the kernel's symbols. Returns the reason why that could not be done, or NULL. */
 static const char *read_kallsyms(struct symbols *symbols, struct object *kernel)
 {
 	struct build_id running = build_id_of_kernel();
@@ -327,25 +330,10 @@ static struct symbol *symbol_at(const struct object *object, uint64_t address)
 	return low && address < table[low - 1].end ? &table[low - 1] : NULL;
 }
 
-/* Loaded only here, so that the other subcommands do not pay for a C++ library at each start. */
-static char *demangle(const char *name)
-{
-	static char *(*cxa_demangle)(const char *name, char *buffer, size_t *size, int *status);
-	static void *library;
-
-	if (strncmp(name, "_Z", 2))
-		return NULL;
-	if (!library) {
-		library = dlopen("libstdc++.so.6", RTLD_LAZY);
-		cxa_demangle = library ? dlsym(library, "__cxa_demangle") : NULL;
-	}
-	return cxa_demangle ? cxa_demangle(name, NULL, NULL, NULL) : NULL;
-}
-
 static const char *shown_name(struct symbols *symbols, struct symbol *symbol)
 {
 	if (symbol && !symbol->shown) {
-		char *plain = demangle(symbol->name);
+		char *plain = cplus_demangle(symbol->name, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI);
 
 		symbol->shown = plain ? symbols_name(symbols, plain) : symbol->name;
 		free(plain);

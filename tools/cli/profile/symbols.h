@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Names for places in programs, libraries and the kernel. Symbols are read when first needed. */
+/* Finds the names of places in programs, libraries and the kernel. Symbols are read when first needed. */
 #ifndef PROFILE_SYMBOLS_H
 #define PROFILE_SYMBOLS_H
 
@@ -36,11 +36,11 @@ struct location {
 	uint64_t address;
 };
 
-/* The one copy of @text, which lasts until symbols_free(). */
+/* Returns the one copy of @text, which lasts until symbols_free(). */
 const char *symbols_name(struct symbols *symbols, const char *text);
 
 struct object *symbols_user_object(struct symbols *symbols, const char *path, struct build_id id);
-/* @anchor names a symbol that was at @address, or that is 0. */
+/* The symbol @anchor was at @address during the recording. An address of 0 was hidden. */
 struct object *symbols_kernel_image(struct symbols *symbols, struct build_id id, const char *anchor,
 				    uint64_t address);
 struct object *symbols_kernel_module(struct symbols *symbols, const char *path);

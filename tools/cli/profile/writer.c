@@ -150,7 +150,7 @@ void writer_end_record(struct writer *writer)
 		writer_flush(writer);
 }
 
-/* The length of the pending records that end within @limit bytes, and the samples among them. */
+/* Returns the length of the pending records that end within @limit bytes, and counts the samples. */
 static size_t whole_records(const struct writer *writer, size_t limit, uint64_t *samples)
 {
 	size_t size = 0;

@@ -6,7 +6,7 @@
 #include "bytes.h"
 #include "format.h"
 
-/* Its records name an event by this number. perf takes 0 to mean the first event. */
+/* The file's records name an event by this number. perf takes 0 to mean the first event. */
 #define EVENT_ID(index) ((uint64_t)(index) + 1)
 
 /* perf refuses a longer attr than it knows, so write no more than is used. */

@@ -20,7 +20,7 @@ struct journal {
 
 /* journal.c */
 bool journal_load(struct journal *journal);
-/* An empty journal is removed. */
+/* Writes the journal to its file, or removes the file if the journal is empty. */
 bool journal_save(const struct journal *journal);
 /* Adds a line, unless it is there, and saves. */
 __printf(2, 3) bool journal_add(struct journal *journal, const char *format, ...);
@@ -35,7 +35,7 @@ struct boot_file {
 	bool needs_group;
 };
 
-/* Ends with a NULL path. */
+/* The last entry has a NULL path. */
 extern const struct boot_file boot_files[];
 
 bool module_is_loaded(void);
@@ -43,7 +43,7 @@ bool watchdog_is_on(void);
 bool is_member(const char *user);
 /* Runs a program from PATH, without a shell. If @quiet, its output and failure go unseen. */
 bool run_program(char *const argv[], bool quiet);
-/* A failure shows when the file is written. */
+/* Makes the directories above @path. A failure shows when the file itself is written. */
 void make_parents(const char *path);
 bool write_line(const char *path, const char *line);
 

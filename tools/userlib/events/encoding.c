@@ -274,7 +274,8 @@ static int encode(const struct barepmu_events *events, size_t index,
 			add_p4_registers(&model, event, encoding);
 		else
 			add_select(events->cpu.cores[type], event, code, encoding);
-		if (code->extra[0] && bpmu_is_load_latency(events->cpu.cores[type], code->config))
+		if (events->cpu.pmu == BAREPMU_FAMILY_INTEL && code->extra[0] &&
+		    bpmu_is_load_latency(events->cpu.cores[type], code->config))
 			encoding->flags |= BAREPMU_ENCODING_LOAD_LATENCY;
 		ret = add_rules(events, index, &model, type, encoding, error);
 		if (ret)

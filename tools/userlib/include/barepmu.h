@@ -94,8 +94,8 @@ int barepmu_reset(struct barepmu *set);
 /* barepmu_read(), snapshots and regions are inline: see <barepmu/read.h> and <barepmu/region.h>. */
 
 /*
- * Counts and times by system call; @detail (or NULL) gets the status and the loss counts.
- * Without @detail to report it in, interference gives -EIO.
+ * Reads counts and times by system call. @detail gets the status and the loss counts. If it is NULL,
+ * so that interference cannot be reported there, the result is -EIO instead.
  */
 int barepmu_read_values_sized(const struct barepmu *set, struct barepmu_value *values,
 			      struct barepmu_read *detail, size_t size);
@@ -146,14 +146,14 @@ size_t barepmu_event_count(const struct barepmu *set);
 const char *barepmu_event_label(const struct barepmu *set, size_t index);
 const char *barepmu_event_name(const struct barepmu *set, size_t index);
 const struct barepmu_placement *barepmu_event_placement(const struct barepmu *set, size_t index);
-/* For poll(): POLLIN when the ring has filled, POLLHUP when no thread is left. */
+/* poll() on this descriptor gives POLLIN when the ring has filled, POLLHUP when no thread is left. */
 int barepmu_fd(const struct barepmu *set);
-/* NULL in a forked child, which does not inherit the mapping. */
+/* This returns NULL in a forked child, which does not inherit the mapping. */
 const struct barepmu_page *barepmu_mapped_page(const struct barepmu *set);
 
 /*
- * The next record of a sampling set, valid until the next call; NULL and EAGAIN if there is none
- * yet. Async-signal-safe, but a set has one reader at a time.
+ * Returns the next record of a sampling set, which is valid until the next call, or NULL and EAGAIN
+ * if there is none yet. This is async-signal-safe, but a set has one reader at a time.
  */
 const struct barepmu_record *barepmu_next_record(struct barepmu *set);
 /*

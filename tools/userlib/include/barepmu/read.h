@@ -17,7 +17,7 @@ extern "C" {
 
 struct barepmu;
 
-/* The most events in a set that is used for snapshots or regions. */
+/* A set that is used for snapshots or regions has at most so many events. */
 #define BAREPMU_SNAPSHOT_EVENTS 32
 
 /* Some event missed part of the time, so its count is low: see barepmu_estimate(). */
@@ -72,7 +72,7 @@ int barepmu_delta(const struct barepmu_snapshot *before, const struct barepmu_sn
  */
 int barepmu_estimate(const struct barepmu_value *value, uint64_t *count);
 
-/* What the inline functions fall back on. Programs have no reason to call these. */
+/* The inline functions fall back on these. Programs have no reason to call them. */
 int barepmu_read_slow(const struct barepmu *set, uint64_t *values);
 int barepmu_snapshot_slow(const struct barepmu *set, struct barepmu_snapshot *snapshot);
 
@@ -84,14 +84,14 @@ int barepmu_snapshot_slow(const struct barepmu *set, struct barepmu_snapshot *sn
 #define BAREPMU_ALWAYS __attribute__((__always_inline__))
 
 /*
- * Where the inline code finds things, in bytes from the handle. The owner's token has a page to
- * itself, which the kernel zeroes in a forked child, where the module's page is not mapped.
+ * The inline code finds things at these distances from the handle. The owner's token has a page to
+ * itself. The kernel zeroes that in a forked child, because the module's page is not mapped there.
  */
 #define BAREPMU_AT_SERIES 0
 #define BAREPMU_AT_OWNER 4096
 #define BAREPMU_AT_PAGE 8192
 
-/* A number that no other thread ever has. A new thread starts with one that no set has. */
+/* No other thread ever has the same number. A new thread starts with one that no set has. */
 extern __thread uint64_t barepmu_thread_token __attribute__((__tls_model__("initial-exec")));
 
 /*
@@ -174,7 +174,7 @@ static inline uint64_t barepmu_inline_rdpmc(uint32_t selector)
 	return high << 32 | low;
 }
 
-/* For a set in which some counts stand on the page: switches, migrations, and stopped events. */
+/* Reads a set in which some counts stand on the page: switches, migrations, and stopped events. */
 static inline int barepmu_inline_read_mixed(const struct barepmu *set, uint64_t *values)
 {
 	const struct barepmu_page *page;
@@ -242,7 +242,7 @@ BAREPMU_LINKAGE inline BAREPMU_ALWAYS int barepmu_read_fenced(const struct barep
 	return err;
 }
 
-/* Nanoseconds since the page's stamp. Another CPU's clock may be a few ticks behind it. */
+/* Returns the nanoseconds since the page's stamp. Another CPU's clock may be a little behind it. */
 static inline uint64_t barepmu_inline_elapsed(const struct barepmu_page *page)
 {
 	__extension__ unsigned __int128 ticks;

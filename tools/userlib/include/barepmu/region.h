@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-/* Private to the library. */
+/* Only the library looks inside a mark. */
 struct barepmu_mark {
 	uint64_t taken;
 	uint64_t kernel_exits;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "machine.h"
+#include "replay.h"
 #include "tree.h"
 
 /* @bias turns an address into an offset in the file. */
@@ -10,18 +10,18 @@ struct map {
 	struct object *object;
 };
 
-/* Sorted mappings that do not overlap. After a fork two processes share them, until one changes. */
-struct space {
+/* The mappings are sorted, and do not overlap. After a fork they are shared until one side changes. */
+struct address_space {
 	size_t users;
 	size_t nr;
 	struct map *maps;
 };
 
-/* A thread; and a process too, if it is the first thread of one. */
+/* A task is a thread. The first thread of a process also stands for the process. */
 struct task {
 	int32_t id;
 	const char *name;
-	struct space *space;
+	struct address_space *space;
 };
 
 static int compare_tasks(const void *a, const void *b)
@@ -31,13 +31,13 @@ static int compare_tasks(const void *a, const void *b)
 	return (left->id > right->id) - (left->id < right->id);
 }
 
-static struct task *get_task(struct machine *machine, int32_t id)
+static struct task *get_task(struct replay *replay, int32_t id)
 {
-	return tree_get(&machine->tasks, &(struct task){ .id = id }, sizeof(struct task),
+	return tree_get(&replay->tasks, &(struct task){ .id = id }, sizeof(struct task),
 			compare_tasks);
 }
 
-static void set_space(struct task *task, struct space *space)
+static void set_space(struct task *task, struct address_space *space)
 {
 	if (space)
 		space->users++;
@@ -48,9 +48,9 @@ static void set_space(struct task *task, struct space *space)
 	task->space = space;
 }
 
-static struct space *own_space(struct task *task)
+static struct address_space *own_space(struct task *task)
 {
-	struct space *shared = task->space, *own;
+	struct address_space *shared = task->space, *own;
 
 	if (shared && shared->users == 1)
 		return shared;
@@ -64,8 +64,8 @@ static struct space *own_space(struct task *task)
 	return own;
 }
 
-/* The index of the first mapping that ends after @address. */
-static size_t first_after(const struct space *space, uint64_t address)
+/* Returns the index of the first mapping that ends after @address. */
+static size_t first_after(const struct address_space *space, uint64_t address)
 {
 	size_t low = 0, high = space->nr;
 
@@ -80,7 +80,7 @@ static size_t first_after(const struct space *space, uint64_t address)
 	return low;
 }
 
-static const struct map *find_map(const struct space *space, uint64_t address)
+static const struct map *find_map(const struct address_space *space, uint64_t address)
 {
 	size_t i = space ? first_after(space, address) : 0;
 
@@ -93,7 +93,7 @@ static void add_map(struct task *task, struct map map)
 	const struct map *same = find_map(task->space, map.start);
 	size_t first, last, nr = 0;
 	struct map pieces[3];
-	struct space *space;
+	struct address_space *space;
 
 	if (map.end <= map.start || (same && !memcmp(same, &map, sizeof(map))))
 		return;
@@ -118,22 +118,22 @@ static void add_map(struct task *task, struct map map)
 	space->nr += nr - (last - first);
 }
 
-static struct object *object_of(struct machine *machine, const struct decoded *entry, bool kernel)
+static struct object *object_of(struct replay *replay, const struct decoded *entry, bool kernel)
 {
 	bool image = kernel && !strncmp(entry->name, KERNEL_OBJECT, strlen(KERNEL_OBJECT));
 	struct build_id id = entry->map.id;
 
 	if (!id.size)
-		id = reader_build_id(machine->reader, image ? KERNEL_OBJECT : entry->name);
+		id = reader_build_id(replay->reader, image ? KERNEL_OBJECT : entry->name);
 	if (image)
-		return symbols_kernel_image(machine->symbols, id,
+		return symbols_kernel_image(replay->symbols, id,
 					    entry->name + strlen(KERNEL_OBJECT), entry->map.offset);
 	if (kernel)
-		return symbols_kernel_module(machine->symbols, entry->name);
-	return symbols_user_object(machine->symbols, entry->name, id);
+		return symbols_kernel_module(replay->symbols, entry->name);
+	return symbols_user_object(replay->symbols, entry->name, id);
 }
 
-static void apply_map(struct machine *machine, const struct decoded *entry)
+static void apply_map(struct replay *replay, const struct decoded *entry)
 {
 	unsigned int mode = entry->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	bool kernel = mode == PERF_RECORD_MISC_KERNEL;
@@ -146,53 +146,53 @@ static void apply_map(struct machine *machine, const struct decoded *entry)
 		return;
 	if (__builtin_add_overflow(map.start, entry->map.length, &map.end))
 		map.end = UINT64_MAX;
-	map.object = object_of(machine, entry, kernel);
-	add_map(get_task(machine, kernel ? KERNEL_PID : entry->pid), map);
+	map.object = object_of(replay, entry, kernel);
+	add_map(get_task(replay, kernel ? KERNEL_PID : entry->pid), map);
 }
 
-static void apply_fork(struct machine *machine, const struct decoded *entry)
+static void apply_fork(struct replay *replay, const struct decoded *entry)
 {
 	/* perf flags the forks that it makes up for running processes: they copied nothing. */
 	bool copies = !(entry->misc & PERF_RECORD_MISC_FORK_EXEC);
 
-	get_task(machine, entry->tid)->name = machine_thread_name(machine, entry->parent.pid,
-								  entry->parent.tid);
+	get_task(replay, entry->tid)->name = replay_thread_name(replay, entry->parent.pid,
+								entry->parent.tid);
 	if (entry->pid != entry->parent.pid)
-		set_space(get_task(machine, entry->pid),
-			  copies ? get_task(machine, entry->parent.pid)->space : NULL);
+		set_space(get_task(replay, entry->pid),
+			  copies ? get_task(replay, entry->parent.pid)->space : NULL);
 }
 
-void machine_apply(struct machine *machine, const struct decoded *entry)
+void replay_apply(struct replay *replay, const struct decoded *entry)
 {
 	switch (entry->type) {
 	case PERF_RECORD_MMAP:
-		apply_map(machine, entry);
+		apply_map(replay, entry);
 		break;
 	case PERF_RECORD_FORK:
-		apply_fork(machine, entry);
+		apply_fork(replay, entry);
 		break;
 	case PERF_RECORD_COMM:
-		get_task(machine, entry->tid)->name = symbols_name(machine->symbols, entry->name);
+		get_task(replay, entry->tid)->name = symbols_name(replay->symbols, entry->name);
 		if (entry->misc & PERF_RECORD_MISC_COMM_EXEC)
-			set_space(get_task(machine, entry->pid), NULL);
+			set_space(get_task(replay, entry->pid), NULL);
 		break;
 	}
 }
 
-const char *machine_thread_name(struct machine *machine, int32_t pid, int32_t tid)
+const char *replay_thread_name(struct replay *replay, int32_t pid, int32_t tid)
 {
-	const char *name = get_task(machine, tid)->name ?: get_task(machine, pid)->name;
+	const char *name = get_task(replay, tid)->name ?: get_task(replay, pid)->name;
 
-	return name || tid ? name : symbols_name(machine->symbols, "swapper");
+	return name || tid ? name : symbols_name(replay->symbols, "swapper");
 }
 
-struct location machine_locate(struct machine *machine, int32_t pid, uint64_t address)
+struct location replay_locate(struct replay *replay, int32_t pid, uint64_t address)
 {
-	const struct map *map = find_map(get_task(machine, pid)->space, address);
+	const struct map *map = find_map(get_task(replay, pid)->space, address);
 
 	if (!map)
 		return (struct location){ .address = address };
-	return symbols_find(machine->symbols, map->object, address, address + map->bias);
+	return symbols_find(replay->symbols, map->object, address, address + map->bias);
 }
 
 static void free_task(void *task)
@@ -201,7 +201,7 @@ static void free_task(void *task)
 	free(task);
 }
 
-void machine_free(struct machine *machine)
+void replay_free(struct replay *replay)
 {
-	tdestroy(machine->tasks, free_task);
+	tdestroy(replay->tasks, free_task);
 }
