@@ -6,6 +6,8 @@
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
+#include <trace/events/sched.h>
+
 #include "attach.h"
 #include "notifier.h"
 #include "refusal.h"
@@ -122,8 +124,7 @@ int bpmu_attach(struct bpmu_set *set, struct task_struct *task, struct barepmu_r
 }
 
 /* The scheduler is about to switch to @next, and will then walk its notifiers. */
-static void hook_next(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
-		      unsigned int prev_state)
+static void hook_next(BPMU_SWITCH_ARGUMENTS)
 {
 	struct bpmu_target *t;
 
@@ -137,7 +138,7 @@ static void hook_next(void *data, bool preempt, struct task_struct *prev, struct
 	rcu_read_unlock();
 }
 
-static struct bpmu_tracepoint switch_point = { .name = "sched_switch", .handler = hook_next };
+static struct bpmu_tracepoint switch_point = BPMU_TRACEPOINT(sched_switch, hook_next);
 
 static bool hook_all(struct bpmu_set *set)
 {

@@ -155,10 +155,34 @@ static inline void vm_flags_clear(struct vm_area_struct *vma, vm_flags_t flags)
 #define BPMU_PF_WORKER PF_IO_WORKER
 #endif
 
+/* These are the arguments of tracepoint handlers, whose types have to be exact; see tracepoint.h. */
 #ifdef HAVE_EXIT_GROUP_DEAD
-#define BPMU_EXIT_PROBE_ARGUMENTS void *data, struct task_struct *task, bool group_dead
+#define BPMU_EXIT_ARGUMENTS void *data, struct task_struct *task, bool group_dead
 #else
-#define BPMU_EXIT_PROBE_ARGUMENTS void *data, struct task_struct *task
+#define BPMU_EXIT_ARGUMENTS void *data, struct task_struct *task
+#endif
+
+#ifdef HAVE_U64_CLONE_FLAGS
+#define BPMU_FORK_ARGUMENTS void *data, struct task_struct *task, u64 clone_flags
+#else
+#define BPMU_FORK_ARGUMENTS void *data, struct task_struct *task, unsigned long clone_flags
+#endif
+
+#ifdef HAVE_SWITCH_PREV_STATE
+#define BPMU_SWITCH_ARGUMENTS                                                         \
+	void *data, bool preempt, struct task_struct *prev, struct task_struct *next, \
+		unsigned int state
+#else
+#define BPMU_SWITCH_ARGUMENTS \
+	void *data, bool preempt, struct task_struct *prev, struct task_struct *next
+#endif
+
+struct kvm_vcpu;
+
+#ifdef HAVE_KVM_IMMEDIATE_EXIT
+#define BPMU_KVM_ENTRY_ARGUMENTS void *data, struct kvm_vcpu *vcpu, bool immediate_exit
+#else
+#define BPMU_KVM_ENTRY_ARGUMENTS void *data, struct kvm_vcpu *vcpu
 #endif
 
 #ifdef HAVE_REGISTER_SYSCORE

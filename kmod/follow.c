@@ -5,7 +5,9 @@
  */
 #include <linux/binfmts.h>
 #include <linux/delay.h>
-#include <linux/tracepoint.h>
+
+#include <trace/events/sched.h>
+#include <trace/events/task.h>
 
 #include "follow.h"
 #include "lock.h"
@@ -80,7 +82,7 @@ static void attach_child(struct bpmu_context *parent, struct task_struct *task)
 	bpmu_context_free(fork.ctx);
 }
 
-static void on_fork(void *data, struct task_struct *task, u64 clone_flags)
+static void on_fork(BPMU_FORK_ARGUMENTS)
 {
 	struct bpmu_context *ctx;
 	struct bpmu_target *t;
@@ -133,7 +135,7 @@ static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct 
 	rcu_read_unlock();
 }
 
-static void on_exit(BPMU_EXIT_PROBE_ARGUMENTS)
+static void on_exit(BPMU_EXIT_ARGUMENTS)
 {
 	struct bpmu_context *ctx, *next;
 	struct bpmu_target *t;
@@ -159,9 +161,9 @@ static void on_exit(BPMU_EXIT_PROBE_ARGUMENTS)
 }
 
 static struct bpmu_tracepoint points[] = {
-	{ .name = "sched_process_exit", .handler = on_exit },
-	{ .name = "sched_process_exec", .handler = on_exec },
-	{ .name = "task_newtask", .handler = on_fork },
+	BPMU_TRACEPOINT(sched_process_exit, on_exit),
+	BPMU_TRACEPOINT(sched_process_exec, on_exec),
+	BPMU_TRACEPOINT(task_newtask, on_fork),
 };
 
 /*

@@ -28,8 +28,8 @@ static void disarm(struct bpmu_context *any, void *unused)
 	any->target->stale = true;
 }
 
-/* Interrupts are off. The tracepoint's own arguments vary, and none is needed. */
-static void on_entry(void *data)
+/* The current thread is about to enter a guest. Interrupts are off. */
+static void on_entry(BPMU_KVM_ENTRY_ARGUMENTS)
 {
 	struct bpmu_target *t = __this_cpu_read(bpmu_cpus.thread);
 

@@ -135,7 +135,8 @@ unsigned int bpmu_layout_assignments(struct bpmu_target *t, int cpu_class, u64 w
 
 			if (bpmu_on_counter(ctx->counts[i].source) &&
 			    !(without & BIT_ULL(place.counter)))
-				assignments[nr++] = (struct bpmu_assignment){ hw, hw->counters, place };
+				assignments[nr++] = (struct bpmu_assignment){ hw, hw->counters,
+									      place };
 		}
 	}
 	return nr;

@@ -3,6 +3,8 @@
  * A software event is read like a counter: its source is a running total, and the count is the sum
  * of its differences.
  */
+#include <trace/events/sched.h>
+
 #include "software.h"
 #include "tracepoint.h"
 
@@ -46,8 +48,7 @@ u64 bpmu_software_read(const struct bpmu_context *ctx, enum bpmu_source source)
 	return source == BPMU_SWITCHES ? ctx->switches : ctx->migrations;
 }
 
-static void on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
-		      unsigned int prev_state)
+static void on_switch(BPMU_SWITCH_ARGUMENTS)
 {
 	__this_cpu_inc(totals.switches);
 	/* The kernel's own total for a CPU takes over that of any CPU that it unplugs. */
@@ -61,8 +62,8 @@ static void on_migration(void *data, struct task_struct *task, int to)
 }
 
 static struct bpmu_tracepoint points[] = {
-	{ .name = "sched_switch", .handler = on_switch },
-	{ .name = "sched_migrate_task", .handler = on_migration },
+	BPMU_TRACEPOINT(sched_switch, on_switch),
+	BPMU_TRACEPOINT(sched_migrate_task, on_migration),
 };
 
 /* Thread sets do not need this, because a thread's notifier sees its own switches. */

@@ -95,7 +95,8 @@ static uint32_t cr4_reads_of_owner(CHECKS, struct barepmu_event event)
 TEST(owner_of_software_events_does_not_read_cr4)
 {
 	NEED_LAB();
-	EXPECT_LT(cr4_reads_of_owner(_metadata, raw_software(BAREPMU_SW_TASK_CLOCK)), RETURNS / 100);
+	EXPECT_LT(cr4_reads_of_owner(_metadata, raw_software(BAREPMU_SW_TASK_CLOCK)),
+		  RETURNS / 100);
 }
 
 TEST(owner_in_a_guest_does_not_read_cr4)
