@@ -152,7 +152,6 @@ TEST_F(msr, the_firmwares_counter_runs_and_must_be_left_alone)
 	SKIP_UNLESS(msr_exists(counter), "needs a general Intel counter");
 	EXPECT_LT(0, advance(counter, 1000));
 	EXPECT_VIOLATIONS(1, WRITE(counter, 0));
-	EXPECT_VIOLATIONS(1, WRITE(GLOBAL_CONTROL, 0));
 }
 
 TEST_HARNESS_MAIN

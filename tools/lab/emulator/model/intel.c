@@ -316,10 +316,6 @@ static bool intel_write(struct pmu *pmu, uint32_t msr, uint64_t value)
 		return false;
 	if (msr == DS_AREA && sextract64(value, 0, 48) != (int64_t)value)
 		return false;
-	if (msr == GLOBAL_CONTROL && valid) {
-		for_each_bit(n, *reg & ~value)
-			check_firmware_counter(pmu, n);
-	}
 	if (msr == FIXED_CONTROL) {
 		for_each_bit(n, pmu->chip->fixed) {
 			if (extract64(*reg ^ value, 4 * n, 4))
