@@ -7,42 +7,56 @@
 #include "percpu.h"
 #include "pmu/pmu.h"
 #include "refusal.h"
+#include "withheld.h"
 
 /* This changes under both bpmu_mutex and the hotplug lock, so either is enough to read it. */
 static bool claimed;
 
-static void find_busy(void *busy)
+/* This is set once a claim has got far enough to see what is withheld. bpmu_mutex guards it. */
+static bool surveyed;
+
+/* All CPUs add to this at the same time. */
+struct survey {
+	atomic64_t busy;
+	atomic64_t stalled;
+	bool like_perf; /* A busy counter is set up as perf would do it. */
+	bool dead; /* On some CPU, no counter counts. */
+};
+
+static void find_busy(void *argument)
 {
 	struct bpmu_cpu *cpu = this_cpu_ptr(&bpmu_cpus);
+	struct survey *survey = argument;
+	bool like_perf = false;
 
 	bpmu_cpu_find_class(cpu);
-	if (cpu->cpu_class >= 0)
-		atomic64_or(bpmu_ops.busy(), busy);
+	if (cpu->cpu_class < 0)
+		return;
+	cpu->held = bpmu_ops.busy(&like_perf);
+	atomic64_or(cpu->held, &survey->busy);
+	if (like_perf)
+		WRITE_ONCE(survey->like_perf, true);
 }
 
-static void acquire_here(void *unused)
+static void acquire_and_try(void *argument)
 {
 	struct bpmu_cpu *cpu = this_cpu_ptr(&bpmu_cpus);
+	struct survey *survey = argument;
+	struct bpmu_trial trial;
 
-	if (cpu->cpu_class >= 0)
-		bpmu_cpu_acquire(cpu);
+	if (cpu->cpu_class < 0)
+		return;
+	bpmu_cpu_acquire(cpu);
+	trial = bpmu_pmu_try(cpu->cpu_class, atomic64_read(&survey->busy));
+	cpu->dirty = trial.tried;
+	atomic64_or(trial.stalled, &survey->stalled);
+	if (trial.stalled && trial.stalled == trial.tried)
+		WRITE_ONCE(survey->dead, true);
 }
 
 static void release_here(void *unused)
 {
 	bpmu_cpu_release(this_cpu_ptr(&bpmu_cpus));
-}
-
-static bool pmu_is_dead(void)
-{
-	struct bpmu_cpu *cpu;
-	bool dead;
-
-	local_irq_disable();
-	cpu = this_cpu_ptr(&bpmu_cpus);
-	dead = cpu->acquired && !bpmu_pmu_is_alive(cpu->cpu_class);
-	local_irq_enable();
-	return dead;
 }
 
 /*
@@ -67,10 +81,37 @@ static bool perf_gets_in(void)
 	return true;
 }
 
-/* Reserve the counters, and acquire every online CPU. The caller has taken bpmu_mutex. */
+/*
+ * Acquire every online CPU, unless a counter that is running rules that out. Where the reservation
+ * keeps perf out, such a counter is the firmware's or another driver's, and we count around it.
+ * Elsewhere it may be perf's too, and perf would soon want other counters.
+ */
+static int acquire_all(struct survey *survey, struct barepmu_refusal *why)
+{
+	u64 busy;
+
+	on_each_cpu(find_busy, survey, true);
+	busy = atomic64_read(&survey->busy);
+	if (bpmu_unguarded && survey->like_perf)
+		return bpmu_refuse(why, BAREPMU_REASON_PERF_HOLDS_PMU, busy);
+	surveyed = true;
+	if (busy & bpmu_ops.indispensable)
+		return bpmu_refuse(why, BAREPMU_REASON_FIRMWARE_HOLDS_PMU, busy);
+
+	on_each_cpu(acquire_and_try, survey, true);
+	bpmu_withheld.firmware = busy;
+	bpmu_withheld.host = survey->dead ? 0 : atomic64_read(&survey->stalled);
+	claimed = true;
+	return 0;
+}
+
+/*
+ * Reserve the counters, acquire every online CPU, and bring bpmu_withheld up to date. The caller
+ * has taken bpmu_mutex.
+ */
 int bpmu_claim(struct barepmu_refusal *why)
 {
-	atomic64_t busy = ATOMIC64_INIT(0);
+	struct survey survey = {};
 	int err = bpmu_ops.reserve();
 
 	if (err)
@@ -78,23 +119,32 @@ int bpmu_claim(struct barepmu_refusal *why)
 	bpmu_unguarded = bpmu_model.features & BAREPMU_FEATURE_UNGUARDED || perf_gets_in();
 
 	cpus_read_lock();
-	on_each_cpu(find_busy, &busy, true);
-	claimed = !atomic64_read(&busy);
-	if (claimed)
-		on_each_cpu(acquire_here, NULL, true);
+	err = acquire_all(&survey, why);
 	cpus_read_unlock();
-	if (claimed) {
-		if (!pmu_is_dead())
-			return 0;
+	if (err) {
+		bpmu_ops.unreserve();
+		return err;
+	}
+	if (survey.dead) {
 		bpmu_hand_back();
 		return bpmu_refuse(why, BAREPMU_REASON_DEAD_PMU, 0);
 	}
+	return 0;
+}
 
-	bpmu_ops.unreserve();
-	return bpmu_refuse(why,
-			   bpmu_unguarded ? BAREPMU_REASON_PERF_HOLDS_PMU :
-					    BAREPMU_REASON_FIRMWARE_HOLDS_PMU,
-			   atomic64_read(&busy));
+/*
+ * Sets are planned before the claim, and dry runs without one, so both go by what the last claim
+ * found. This takes the PMU for a moment if no claim has found anything yet. With @recheck, it also
+ * does so if counters were withheld, since they may be free by now. The caller has bpmu_mutex.
+ */
+void bpmu_survey(bool recheck)
+{
+	struct barepmu_refusal ignored;
+
+	if (claimed || bpmu_model.family == BAREPMU_FAMILY_NONE)
+		return;
+	if ((!surveyed || (recheck && bpmu_withheld_counters())) && !bpmu_claim(&ignored))
+		bpmu_hand_back();
 }
 
 /* Undo bpmu_claim(). No target has hardware events any more, so none can program a register. */
@@ -113,11 +163,19 @@ void bpmu_hand_back(void)
  */
 void bpmu_claim_new_cpu(struct bpmu_cpu *cpu)
 {
+	bool like_perf;
+	u64 busy;
+
 	bpmu_cpu_find_class(cpu);
 	if (!claimed || cpu->cpu_class < 0)
 		return;
-	/* Firmware's counters are left alone, and our events miss the time that they spend here. */
-	if (!bpmu_unguarded && bpmu_ops.busy())
+	busy = bpmu_ops.busy(&like_perf);
+	cpu->held = busy & bpmu_withheld.firmware;
+	/*
+	 * The open sets may need a counter that the firmware runs only here. This CPU is then left
+	 * alone, and their events miss the time that they spend on it.
+	 */
+	if (busy != cpu->held && !bpmu_unguarded)
 		cpu->cpu_class = -1;
 	else
 		bpmu_cpu_acquire(cpu);

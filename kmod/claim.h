@@ -9,6 +9,7 @@ struct bpmu_cpu;
 
 int bpmu_claim(struct barepmu_refusal *why);
 void bpmu_hand_back(void);
+void bpmu_survey(bool recheck);
 void bpmu_claim_new_cpu(struct bpmu_cpu *cpu);
 
 #endif /* BAREPMU_CLAIM_H */

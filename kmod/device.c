@@ -19,6 +19,7 @@
 #include "refusal.h"
 #include "sampling/fields.h"
 #include "sampling/ring.h"
+#include "withheld.h"
 
 /* A read of up to this many events needs no allocation. */
 #define STACK_VALUES 16
@@ -128,6 +129,7 @@ static noinline int get_info(void __user *arg)
 	if (err)
 		return err;
 	bpmu_describe_holder(&info);
+	bpmu_describe_withheld(&info);
 	mutex_unlock(&bpmu_mutex);
 	info.holder_pid = local_pid(info.holder_pid);
 	return copy_out(arg, &info, sizeof(info));

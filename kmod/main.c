@@ -2,10 +2,12 @@
 /* Loading and unloading the module. CONTRIBUTING.md has a map of its files. */
 #include <linux/module.h>
 
+#include "claim.h"
 #include "counter.h"
 #include "device.h"
 #include "follow.h"
 #include "hotplug.h"
+#include "lock.h"
 #include "sampling/maps.h"
 
 static int __init barepmu_init(void)
@@ -20,6 +22,9 @@ static int __init barepmu_init(void)
 	err = bpmu_hotplug_init();
 	if (err)
 		goto exit_maps;
+	mutex_lock(&bpmu_mutex);
+	bpmu_survey(false);
+	mutex_unlock(&bpmu_mutex);
 	err = misc_register(&bpmu_device);
 	if (err)
 		goto exit_hotplug;

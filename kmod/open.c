@@ -12,6 +12,7 @@
 
 #include "admit.h"
 #include "attach.h"
+#include "claim.h"
 #include "conflict.h"
 #include "lock.h"
 #include "open.h"
@@ -24,6 +25,7 @@
 #include "sampling/maps.h"
 #include "sampling/ring.h"
 #include "service.h"
+#include "withheld.h"
 
 /* Returns an empty set, or NULL. The caller fills in the request of each event. */
 struct bpmu_set *bpmu_set_alloc(unsigned int nr_events)
@@ -91,7 +93,7 @@ static int plan(struct bpmu_set *set, struct barepmu_refusal *why)
 	if (!err)
 		err = bpmu_permit_events(set, why);
 	if (!err && set->hardware)
-		err = bpmu_admit(NULL, set->prototype, why);
+		err = bpmu_admit(NULL, set->prototype, why) ?: bpmu_avoid_withheld(set, why);
 
 	/* A rate is approached from the shortest period. */
 	for (i = 0; i < set->nr_events; i++) {
@@ -140,8 +142,13 @@ static void shut_down(struct bpmu_set *set)
 static int set_up(struct bpmu_set *set, struct task_struct *task, struct barepmu_config *config)
 {
 	struct barepmu_refusal *why = &config->refusal;
-	int err = plan(set, why);
+	u64 withheld;
+	int err;
 
+	if (set->hardware)
+		bpmu_survey(!(set->flags & BAREPMU_SET_DRY_RUN));
+	withheld = bpmu_withheld_counters();
+	err = plan(set, why);
 	if (!err && task && !bpmu_permit_task(task))
 		err = bpmu_refuse(why, BAREPMU_REASON_FOREIGN_TASK, 0);
 	if (!err && set->hardware)
@@ -152,6 +159,9 @@ static int set_up(struct bpmu_set *set, struct task_struct *task, struct barepmu
 	err = allocate(set, config, why);
 	if (!err)
 		err = bpmu_services_get(set, why);
+	/* The claim may have found that the plan uses counters which are no longer ours. */
+	if (!err && withheld != bpmu_withheld_counters())
+		err = plan(set, why);
 	if (!err)
 		err = bpmu_ibs_filters_open(set, why);
 	return err ?: bpmu_attach(set, task, why);

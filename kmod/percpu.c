@@ -9,13 +9,13 @@ bool bpmu_unguarded __read_mostly;
 /* The class is looked up afresh, because it can change when a sibling comes online. */
 void bpmu_cpu_find_class(struct bpmu_cpu *cpu)
 {
-	cpu->cpu_class = bpmu_model.family == BAREPMU_FAMILY_NONE ? -1 : bpmu_ops.cpu_class();
+	cpu->cpu_class = bpmu_model.family == BAREPMU_FAMILY_NONE ? -1 : bpmu_pmu_find_class();
 }
 
 /* Save the registers as they are, and clear them for our own use. */
 void bpmu_cpu_acquire(struct bpmu_cpu *cpu)
 {
-	bpmu_ops.acquire();
+	bpmu_ops.acquire(cpu->held);
 	cpu->acquired = true;
 	cpu->dirty = 0;
 }

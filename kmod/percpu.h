@@ -18,6 +18,7 @@ struct bpmu_cpu {
 	struct bpmu_target *thread; /* The thread that is loaded, or NULL. */
 	u64 layout; /* The layout that the control registers hold, or 0 if that is not known. */
 	struct bpmu_target *armed; /* The target whose samplers they hold, or NULL. */
+	u64 held; /* The counters that the firmware runs here, which must not be touched. */
 	u64 dirty; /* The counters that may hold somebody's count. */
 	bool acquired; /* The registers have been saved and taken over. */
 	bool tampered; /* Somebody else has written the control registers. */

@@ -136,7 +136,7 @@ static noinline void program(struct bpmu_cpu *cpu, struct bpmu_target *t)
 	cpu->armed = t->samplers ? t : NULL;
 	cpu->tampered = false;
 	if (distrust)
-		cpu->dirty = bpmu_model.classes[cpu->cpu_class].counters;
+		cpu->dirty = bpmu_model.classes[cpu->cpu_class].counters & ~cpu->held;
 	if (!bpmu_unguarded)
 		cpu->layout = t->layout;
 

@@ -5,7 +5,7 @@
 #include <asm/perf_event.h>
 #include <asm/processor.h>
 
-#include "backend.h"
+#include "global.h"
 
 #define LEAF_PERFMON 0x80000022
 #define MAX_COUNTERS 8U
@@ -13,11 +13,11 @@
 #define SELECT_MERGE (AMD_SELECT_EVENT_HIGH | SELECT_EVENT)
 
 struct amd_cpu {
+	u64 counters; /* These are all that the firmware does not hold. */
 	u64 special; /* pairs | host_only */
 	u64 pairs; /* their even counters */
 	u64 host_only;
 	u64 host_selects[MAX_COUNTERS];
-	u64 found_global_control;
 };
 
 static DEFINE_PER_CPU(struct amd_cpu, amd_cpu);
@@ -35,49 +35,39 @@ void bpmu_amd_identify(struct bpmu_cpu_id *id)
 	id->cores[0].counters = BIT_ULL(nr) - 1;
 }
 
-static u64 all_counters(void)
-{
-	return bpmu_model.classes[0].counters;
-}
-
 static int amd_reserve(void)
 {
 	return bpmu_reserve_range(bpmu_selects.counter, bpmu_selects.select, bpmu_selects.stride);
 }
 
-static u64 amd_busy(void)
+static u64 amd_busy(bool *like_perf)
 {
-	return bpmu_selects_busy(all_counters());
+	return bpmu_selects_busy(bpmu_model.classes[0].counters, like_perf);
 }
 
-static void stop_and_clear_overflows(void)
-{
-	bpmu_wrmsr(MSR_AMD64_PERF_CNTR_GLOBAL_CTL, 0);
-	bpmu_wrmsr(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR, all_counters());
-}
-
-static void amd_acquire(void)
+static void amd_acquire(u64 held)
 {
 	struct amd_cpu *cpu = this_cpu_ptr(&amd_cpu);
 
-	*cpu = (struct amd_cpu){};
+	*cpu = (struct amd_cpu){ .counters = bpmu_model.classes[0].counters & ~held };
 	if (bpmu_selects.global) {
-		cpu->found_global_control = bpmu_rdmsr(MSR_AMD64_PERF_CNTR_GLOBAL_CTL);
-		stop_and_clear_overflows();
+		bpmu_global_acquire(MSR_AMD64_PERF_CNTR_GLOBAL_CTL, held);
+		bpmu_wrmsr(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR, cpu->counters);
 	}
-	bpmu_selects_acquire(all_counters());
+	bpmu_selects_acquire(cpu->counters);
 	bpmu_lvt_acquire();
 }
 
 static void amd_release(void)
 {
-	if (bpmu_selects.global)
-		stop_and_clear_overflows();
+	if (bpmu_selects.global) {
+		bpmu_global_write(MSR_AMD64_PERF_CNTR_GLOBAL_CTL, 0);
+		bpmu_wrmsr(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR, __this_cpu_read(amd_cpu.counters));
+	}
 	bpmu_selects_release();
 	bpmu_lvt_release();
 	if (bpmu_selects.global)
-		bpmu_wrmsr(MSR_AMD64_PERF_CNTR_GLOBAL_CTL,
-			   __this_cpu_read(amd_cpu.found_global_control));
+		bpmu_global_release(MSR_AMD64_PERF_CNTR_GLOBAL_CTL);
 }
 
 static void amd_program(const struct bpmu_assignment *assignments, unsigned int nr, bool distrust)
@@ -87,7 +77,7 @@ static void amd_program(const struct bpmu_assignment *assignments, unsigned int 
 	const struct bpmu_assignment *assignment;
 
 	if (distrust && bpmu_selects.global)
-		bpmu_wrmsr(MSR_AMD64_PERF_CNTR_GLOBAL_CTL, 0);
+		bpmu_global_write(MSR_AMD64_PERF_CNTR_GLOBAL_CTL, 0);
 
 	for (assignment = assignments; assignment < assignments + nr; assignment++) {
 		const struct bpmu_hw_event *hw = assignment->hw;
@@ -128,7 +118,7 @@ static bool amd_verify(u64 counters)
 {
 	counters |= upper_halves(counters);
 	return bpmu_selects_verify(counters) &&
-	       bpmu_global_control_holds(MSR_AMD64_PERF_CNTR_GLOBAL_CTL, counters);
+	       bpmu_global_verify(MSR_AMD64_PERF_CNTR_GLOBAL_CTL, counters);
 }
 
 /* While SVM is off there is no guest to leave out, and the host-only bit would leave out all. */
@@ -150,7 +140,7 @@ static noinline void enable_special(u64 counters)
 	if (cpu->host_only)
 		set_host_only(cpu, cpu->host_only);
 	if (bpmu_selects.global) {
-		bpmu_wrmsr(MSR_AMD64_PERF_CNTR_GLOBAL_CTL, counters | upper_halves(counters));
+		bpmu_global_write(MSR_AMD64_PERF_CNTR_GLOBAL_CTL, counters | upper_halves(counters));
 	} else {
 		bpmu_selects_enable(upper_halves(counters));
 		bpmu_selects_enable(counters);
@@ -176,12 +166,12 @@ static void amd_v2_enable(u64 counters)
 	if (unlikely(__this_cpu_read(amd_cpu.special)))
 		enable_special(counters);
 	else
-		bpmu_wrmsr(MSR_AMD64_PERF_CNTR_GLOBAL_CTL, counters);
+		bpmu_global_write(MSR_AMD64_PERF_CNTR_GLOBAL_CTL, counters);
 }
 
 static void amd_v2_disable(u64 counters)
 {
-	bpmu_wrmsr(MSR_AMD64_PERF_CNTR_GLOBAL_CTL, 0);
+	bpmu_global_write(MSR_AMD64_PERF_CNTR_GLOBAL_CTL, 0);
 }
 
 static void amd_write(unsigned int counter, u64 value)
@@ -200,33 +190,19 @@ static void amd_acknowledge(u64 counters)
 	bpmu_lvt_unmask();
 }
 
-static bool counter_keeps_a_value(void)
+static void amd_probe(struct bpmu_cpu_class *cpu_class)
 {
-	u32 msr = bpmu_counter_msr(0);
-	u64 select, found, seen = 0;
+	u64 idle = bpmu_selects_probe(cpu_class);
 
-	if (rdmsrq_safe(bpmu_selects.select, &select) || rdmsrq_safe(msr, &found))
-		return false;
-	if (select & SELECT_ENABLE)
-		return true;
-	if (wrmsrq_safe(msr, found ^ 0xffff) || rdmsrq_safe(msr, &seen))
-		return false;
-	bpmu_wrmsr(msr, found);
-	return seen == (found ^ 0xffff);
-}
-
-/* No CPUID bit stands for the legacy counters, and a hypervisor may ignore their registers. */
-static bool pmu_exists(void)
-{
-	bool exists;
-
-	if (!boot_cpu_has(X86_FEATURE_HYPERVISOR) || amd_reserve())
-		return true;
-	local_irq_disable();
-	exists = counter_keeps_a_value();
-	local_irq_enable();
-	bpmu_unreserve_range();
-	return exists;
+	if (bpmu_selects.global && !bpmu_msr_exists(MSR_AMD64_PERF_CNTR_GLOBAL_CTL))
+		cpu_class->counters = 0;
+	/* No CPUID bit stands for the legacy counters, and a hypervisor may ignore their registers. */
+	if (idle && boot_cpu_has(X86_FEATURE_HYPERVISOR) &&
+	    !bpmu_msr_keeps(bpmu_counter_msr(bpmu_lowest(idle)), 0xffff))
+		cpu_class->counters = 0;
+	/* Without SVM the host-only bit is never written, so it does not matter if it is absent. */
+	if (!boot_cpu_has(X86_FEATURE_SVM))
+		bpmu_absent.select_bits &= ~AMD_SELECT_HOST;
 }
 
 bool bpmu_amd_setup(void)
@@ -239,13 +215,13 @@ bool bpmu_amd_setup(void)
 	else
 		bpmu_selects = (struct bpmu_select_layout){ MSR_K7_EVNTSEL0, MSR_K7_PERFCTR0, 1 };
 	bpmu_selects.global = global;
-	if (!pmu_exists())
+	bpmu_selects.sampling_bits = SELECT_INTERRUPT;
+	if (!bpmu_probe_classes(amd_probe))
 		return false;
 
 	bpmu_ops = (struct bpmu_ops){
 		.reserve = amd_reserve,
 		.unreserve = bpmu_unreserve_range,
-		.cpu_class = bpmu_this_class,
 		.busy = amd_busy,
 		.acquire = amd_acquire,
 		.release = amd_release,

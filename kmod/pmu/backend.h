@@ -24,6 +24,16 @@ static inline u64 bpmu_rdmsr(u32 msr)
 	return value;
 }
 
+/* Clear a register, and return what it held. A write costs far more than the comparison. */
+static inline u64 bpmu_take_msr(u32 msr)
+{
+	u64 found = bpmu_rdmsr(msr);
+
+	if (found)
+		bpmu_wrmsr(msr, 0);
+	return found;
+}
+
 static inline u64 bpmu_counter_bits(u64 value)
 {
 	return value & (BIT_ULL(bpmu_model.width) - 1);
@@ -35,9 +45,22 @@ static inline bool bpmu_assignment_counts(const struct bpmu_assignment *assignme
 }
 
 /* detect.c */
-int bpmu_this_class(void);
 /* The calling CPU must be of a class. */
 const struct bpmu_cpu_class *bpmu_class_here(void);
+
+/* probe.c. These are the parts of the model that the hypervisor does not provide. */
+struct bpmu_absent {
+	u64 select_bits;
+	u32 extra_regs; /* A bitmap of enum bpmu_extra_reg. */
+};
+
+extern struct bpmu_absent bpmu_absent;
+
+typedef void bpmu_probe_fn(struct bpmu_cpu_class *cpu_class);
+
+bool bpmu_msr_exists(u32 msr);
+bool bpmu_msr_keeps(u32 msr, u64 bits);
+bool bpmu_probe_classes(bpmu_probe_fn *probe_family);
 
 /* reserve.c. The kernel's reservation goes by these addresses, whichever ones are written. */
 int bpmu_reserve_range(u32 counter_msr, u32 select_msr, unsigned int stride);
@@ -50,11 +73,13 @@ void bpmu_lvt_unmask(void);
 struct bpmu_select_layout {
 	u32 select, counter, stride;
 	bool global; /* there is a global control, so selects stay enabled */
+	u64 sampling_bits; /* A select that has one of these interrupts or writes records. */
 };
 
 extern struct bpmu_select_layout bpmu_selects;
 
-u64 bpmu_selects_busy(u64 counters);
+u64 bpmu_selects_probe(struct bpmu_cpu_class *cpu_class);
+u64 bpmu_selects_busy(u64 counters, bool *like_perf);
 void bpmu_selects_acquire(u64 counters);
 void bpmu_selects_release(void);
 void bpmu_select_set(unsigned int counter, u64 select, bool distrust);
@@ -68,17 +93,6 @@ void bpmu_selects_disable(u64 counters);
 static inline u32 bpmu_counter_msr(unsigned int counter)
 {
 	return bpmu_selects.counter + counter * bpmu_selects.stride;
-}
-
-/*
- * KVM and Intel PT set every bit of the global control, which harms no running counter. Where perf
- * can get in, though, more bits mean that it has.
- */
-static inline bool bpmu_global_control_holds(u32 msr, u64 counters)
-{
-	u64 watched = bpmu_model.features & BAREPMU_FEATURE_UNGUARDED ? ~0ULL : counters;
-
-	return !bpmu_selects.global || (bpmu_rdmsr(msr) & watched) == counters;
 }
 
 /* pebs.c. A bitmap of the counters that are programmed for PEBS. */

@@ -8,9 +8,6 @@
 
 #include "backend.h"
 
-#define INSTRUCTIONS_RETIRED 0xc0
-#define P4_INSTRUCTIONS_RETIRED 0x4000600
-
 struct bpmu_model bpmu_model __read_mostly;
 struct bpmu_ops bpmu_ops __read_mostly;
 
@@ -25,7 +22,7 @@ static bool has_sibling(unsigned int cpu)
 	return cpumask_weight(topology_sibling_cpumask(cpu)) > 1;
 }
 
-int bpmu_this_class(void)
+int bpmu_pmu_find_class(void)
 {
 	unsigned int k, type = BAREPMU_CORE_MAIN;
 
@@ -46,7 +43,7 @@ int bpmu_this_class(void)
 
 const struct bpmu_cpu_class *bpmu_class_here(void)
 {
-	return &bpmu_model.classes[max(bpmu_this_class(), 0)];
+	return &bpmu_model.classes[max(bpmu_pmu_find_class(), 0)];
 }
 
 static void identify(void *info)
@@ -108,34 +105,9 @@ void bpmu_pmu_detect(void)
 	for_each_online_cpu(cpu)
 		smp_call_function_single(cpu, identify, &id, true);
 	bpmu_describe(&id, &bpmu_model);
-	if (!setup())
-		memset(&bpmu_model, 0, sizeof(bpmu_model));
-}
-
-/* Some hypervisors show counters that never move, and their zeros would pass for counts. */
-bool bpmu_pmu_is_alive(unsigned int cpu_class)
-{
-	bool p4 = bpmu_model.family == BAREPMU_FAMILY_P4;
-	const struct barepmu_event instructions = {
-		.flags = BAREPMU_EVENT_USER | BAREPMU_EVENT_KERNEL,
-		.unit = p4 ? BAREPMU_P4_CRU01 : 0,
-		.code[0].config = p4 ? P4_INSTRUCTIONS_RETIRED : INSTRUCTIONS_RETIRED,
-	};
-	struct bpmu_hw_event hw;
-	struct bpmu_assignment assignment = { .hw = &hw, .place.counter = BAREPMU_NO_COUNTER };
-	struct bpmu_fault fault;
-	u64 count;
-
-	if (!bpmu_encode(&bpmu_model, cpu_class, &instructions, false, &hw, &fault))
-		return false;
-	assignment.counters = hw.counters & BPMU_GENERAL_COUNTERS;
-	if (!assignment.counters || !bpmu_assign(&assignment, 1, &fault))
-		return false;
-
-	bpmu_ops.program(&assignment, 1, false);
-	bpmu_ops.enable(BIT_ULL(assignment.place.counter));
-	bpmu_ops.disable(BIT_ULL(assignment.place.counter));
-	count = native_read_pmc(bpmu_selector(assignment.place.counter));
-	bpmu_ops.write(assignment.place.counter, 0);
-	return count;
+	if (setup())
+		return;
+	if (bpmu_model.family != BAREPMU_FAMILY_NONE)
+		pr_info("the PMU's registers are absent, so only software events can be counted\n");
+	memset(&bpmu_model, 0, sizeof(bpmu_model));
 }

@@ -5,7 +5,7 @@
 #include <asm/processor.h>
 
 #include "../../rules/cpus.h"
-#include "backend.h"
+#include "global.h"
 
 #define MSR_COUNTER 0xc1
 #define MSR_SELECT 0x186
@@ -26,7 +26,13 @@
 #define FIXED_INTERRUPT BIT_ULL(3)
 #define FIXED_ADAPTIVE BIT_ULL(32)
 #define FIXED_SHIFT(counter) (4 * ((counter)-BAREPMU_FIXED_BASE))
+#define FIXED_ALL (GENMASK_ULL(3, 0) * (1 + FIXED_ADAPTIVE))
 #define MAX_FIXED 8
+
+/* The flush of nehalem_program() runs these counters. */
+#define NEHALEM_FLUSHED GENMASK_ULL(3, 0)
+/* Every extra register lets these bits be set. */
+#define EXTRA_PROBE_BITS 0x11
 
 static const u32 extra_msrs[BPMU_NR_EXTRA_REGS][2] = {
 	[BPMU_EXTRA_OFFCORE] = { MSR_OFFCORE_RSP_0, MSR_OFFCORE_RSP_1 },
@@ -41,12 +47,14 @@ static const u32 extra_msrs[BPMU_NR_EXTRA_REGS][2] = {
 #define NR_EXTRAS (2 * BPMU_NR_EXTRA_REGS)
 
 struct intel_cpu {
-	u64 fixed; /* this CPU's fixed counters */
-	u64 fixed_control;
+	u64 counters; /* These are all that the firmware does not hold. */
+	u64 fixed; /* These are the fixed ones among them. */
+	u64 fixed_control; /* This has our bits of the register. */
+	u64 held_fixed_control; /* This is a mask of the firmware's bits. */
 	u64 extras_taken, extras_used;
 	u64 extras[NR_EXTRAS];
 	struct {
-		u64 global_control, fixed_control;
+		u64 fixed_control;
 		u64 fixed[MAX_FIXED];
 		u64 extras[NR_EXTRAS];
 	} found;
@@ -132,48 +140,65 @@ static int intel_reserve(void)
 	return bpmu_reserve_range(MSR_COUNTER, MSR_SELECT, 1);
 }
 
-static u64 intel_busy(void)
+static u64 intel_busy(bool *like_perf)
 {
 	u64 counters = bpmu_class_here()->counters;
-	u64 busy = bpmu_selects_busy(counters & BPMU_GENERAL_COUNTERS);
+	u64 busy = bpmu_selects_busy(counters & BPMU_GENERAL_COUNTERS, like_perf);
 	u64 fixed = counters & ~BPMU_GENERAL_COUNTERS;
 	u64 control = fixed ? bpmu_rdmsr(MSR_CORE_PERF_FIXED_CTR_CTRL) : 0;
 
 	while (fixed) {
 		unsigned int counter = bpmu_pop(&fixed);
+		u64 bits = control >> FIXED_SHIFT(counter);
 
-		if ((control >> FIXED_SHIFT(counter)) & (FIXED_USER | FIXED_KERNEL))
-			busy |= BIT_ULL(counter);
+		if (!(bits & (FIXED_USER | FIXED_KERNEL)))
+			continue;
+		busy |= BIT_ULL(counter);
+		if (bits & (FIXED_INTERRUPT | FIXED_ADAPTIVE))
+			*like_perf = true;
 	}
 	return busy;
 }
 
-static void clear_overflows(void)
+static u64 fixed_control_mask(u64 counters)
 {
-	bpmu_wrmsr(MSR_CORE_PERF_GLOBAL_OVF_CTRL, bpmu_class_here()->counters);
+	u64 fixed = counters & ~BPMU_GENERAL_COUNTERS, mask = 0;
+
+	while (fixed)
+		mask |= FIXED_ALL << FIXED_SHIFT(bpmu_pop(&fixed));
+	return mask;
 }
 
-static void intel_acquire(void)
+static void write_fixed_control(struct intel_cpu *cpu, u64 control)
+{
+	cpu->fixed_control = control;
+	bpmu_wrmsr(MSR_CORE_PERF_FIXED_CTR_CTRL,
+		   control | (cpu->found.fixed_control & cpu->held_fixed_control));
+}
+
+static void intel_acquire(u64 held)
 {
 	struct intel_cpu *cpu = this_cpu_ptr(&intel_cpu);
-	u64 counters = bpmu_class_here()->counters;
+	u64 counters = bpmu_class_here()->counters & ~held;
 	u64 fixed = counters & ~BPMU_GENERAL_COUNTERS;
 
-	*cpu = (struct intel_cpu){ .fixed = fixed };
+	*cpu = (struct intel_cpu){
+		.counters = counters,
+		.fixed = fixed,
+		.held_fixed_control = fixed_control_mask(held),
+	};
 	if (bpmu_selects.global) {
-		cpu->found.global_control = bpmu_rdmsr(MSR_CORE_PERF_GLOBAL_CTRL);
-		bpmu_wrmsr(MSR_CORE_PERF_GLOBAL_CTRL, 0);
-		clear_overflows();
+		bpmu_global_acquire(MSR_CORE_PERF_GLOBAL_CTRL, held);
+		bpmu_wrmsr(MSR_CORE_PERF_GLOBAL_OVF_CTRL, counters);
 	}
 	if (fixed) {
 		cpu->found.fixed_control = bpmu_rdmsr(MSR_CORE_PERF_FIXED_CTR_CTRL);
-		bpmu_wrmsr(MSR_CORE_PERF_FIXED_CTR_CTRL, 0);
+		write_fixed_control(cpu, 0);
 	}
 	while (fixed) {
 		unsigned int counter = bpmu_pop(&fixed);
 
-		cpu->found.fixed[counter - BAREPMU_FIXED_BASE] = bpmu_rdmsr(fixed_msr(counter));
-		bpmu_wrmsr(fixed_msr(counter), 0);
+		cpu->found.fixed[counter - BAREPMU_FIXED_BASE] = bpmu_take_msr(fixed_msr(counter));
 	}
 	bpmu_selects_acquire(counters & BPMU_GENERAL_COUNTERS);
 	bpmu_lvt_acquire();
@@ -185,9 +210,9 @@ static void intel_release(void)
 	u64 fixed = cpu->fixed;
 
 	if (bpmu_selects.global) {
-		bpmu_wrmsr(MSR_CORE_PERF_GLOBAL_CTRL, 0);
+		bpmu_global_write(MSR_CORE_PERF_GLOBAL_CTRL, 0);
 		bpmu_pebs_release();
-		clear_overflows();
+		bpmu_wrmsr(MSR_CORE_PERF_GLOBAL_OVF_CTRL, cpu->counters);
 	}
 	/* A sibling may be using a shared register. perf writes one whenever it needs it. */
 	while (cpu->extras_taken && !bpmu_model.shared_extra_regs) {
@@ -206,7 +231,7 @@ static void intel_release(void)
 		bpmu_wrmsr(MSR_CORE_PERF_FIXED_CTR_CTRL, cpu->found.fixed_control);
 	bpmu_lvt_release();
 	if (bpmu_selects.global)
-		bpmu_wrmsr(MSR_CORE_PERF_GLOBAL_CTRL, cpu->found.global_control);
+		bpmu_global_release(MSR_CORE_PERF_GLOBAL_CTRL);
 }
 
 static void set_extra(struct intel_cpu *cpu, unsigned int extra, u64 value, bool distrust)
@@ -240,7 +265,7 @@ static void intel_program(const struct bpmu_assignment *assignments, unsigned in
 	u32 flags = 0;
 
 	if (distrust && bpmu_selects.global)
-		bpmu_wrmsr(MSR_CORE_PERF_GLOBAL_CTRL, 0);
+		bpmu_global_write(MSR_CORE_PERF_GLOBAL_CTRL, 0);
 
 	cpu->extras_used = 0;
 	for (assignment = assignments; assignment < assignments + nr; assignment++) {
@@ -265,10 +290,8 @@ static void intel_program(const struct bpmu_assignment *assignments, unsigned in
 	}
 	bpmu_selects_keep(general, distrust);
 
-	if (cpu->fixed && (cpu->fixed_control != control || distrust)) {
-		cpu->fixed_control = control;
-		bpmu_wrmsr(MSR_CORE_PERF_FIXED_CTR_CTRL, control);
-	}
+	if (cpu->fixed && (cpu->fixed_control != control || distrust))
+		write_fixed_control(cpu, control);
 	if ((flags & BPMU_NEED_PEBS) || __this_cpu_read(bpmu_pebs_counters))
 		bpmu_pebs_program(assignments, nr);
 }
@@ -289,8 +312,8 @@ static void nehalem_program(const struct bpmu_assignment *assignments, unsigned 
 		bpmu_wrmsr(bpmu_counter_msr(counter), 0);
 		bpmu_select_set(counter, events[counter] | SELECT_USER | SELECT_KERNEL, distrust);
 	}
-	bpmu_wrmsr(MSR_CORE_PERF_GLOBAL_CTRL, GENMASK_ULL(ARRAY_SIZE(events) - 1, 0));
-	bpmu_wrmsr(MSR_CORE_PERF_GLOBAL_CTRL, 0);
+	bpmu_global_write(MSR_CORE_PERF_GLOBAL_CTRL, NEHALEM_FLUSHED);
+	bpmu_global_write(MSR_CORE_PERF_GLOBAL_CTRL, 0);
 	for (counter = 0; counter < ARRAY_SIZE(events); counter++)
 		bpmu_wrmsr(bpmu_counter_msr(counter), counts[counter]);
 
@@ -302,9 +325,9 @@ static bool intel_verify(u64 counters)
 	const struct intel_cpu *cpu = this_cpu_ptr(&intel_cpu);
 	u64 extras = cpu->extras_used;
 
-	if (!bpmu_global_control_holds(MSR_CORE_PERF_GLOBAL_CTRL, counters))
+	if (!bpmu_global_verify(MSR_CORE_PERF_GLOBAL_CTRL, counters))
 		return false;
-	if (cpu->fixed && bpmu_rdmsr(MSR_CORE_PERF_FIXED_CTR_CTRL) != cpu->fixed_control)
+	if (cpu->fixed && (bpmu_rdmsr(MSR_CORE_PERF_FIXED_CTR_CTRL) & ~cpu->held_fixed_control) != cpu->fixed_control)
 		return false;
 	while (extras) {
 		unsigned int extra = bpmu_pop(&extras);
@@ -318,7 +341,7 @@ static bool intel_verify(u64 counters)
 static noinline void enable_with_pebs(u64 counters)
 {
 	bpmu_pebs_arm(counters);
-	bpmu_wrmsr(MSR_CORE_PERF_GLOBAL_CTRL, counters);
+	bpmu_global_write(MSR_CORE_PERF_GLOBAL_CTRL, counters);
 }
 
 static void intel_enable(u64 counters)
@@ -326,12 +349,12 @@ static void intel_enable(u64 counters)
 	if (unlikely(__this_cpu_read(bpmu_pebs_counters)))
 		enable_with_pebs(counters);
 	else
-		bpmu_wrmsr(MSR_CORE_PERF_GLOBAL_CTRL, counters);
+		bpmu_global_write(MSR_CORE_PERF_GLOBAL_CTRL, counters);
 }
 
 static void intel_disable(u64 counters)
 {
-	bpmu_wrmsr(MSR_CORE_PERF_GLOBAL_CTRL, 0);
+	bpmu_global_write(MSR_CORE_PERF_GLOBAL_CTRL, 0);
 	if (unlikely(__this_cpu_read(bpmu_pebs_counters)))
 		bpmu_pebs_disarm();
 }
@@ -352,23 +375,37 @@ static void intel_acknowledge(u64 counters)
 }
 
 /* A hypervisor may pass on the model number without the model's extra registers. */
-static void drop_missing_extra_regs(struct bpmu_cpu_class *cpu_class)
+static void probe_extra_regs(u64 extra_regs)
 {
-	u64 extra_regs = cpu_class->extra_regs, value;
-
 	while (extra_regs) {
 		unsigned int extra_reg = bpmu_pop(&extra_regs);
 
-		if (rdmsrq_safe(extra_msrs[extra_reg][0], &value))
-			cpu_class->extra_regs &= ~BIT(extra_reg);
+		if (!bpmu_msr_keeps(extra_msrs[extra_reg][0], EXTRA_PROBE_BITS))
+			bpmu_absent.extra_regs |= BIT(extra_reg);
 	}
+}
+
+static void intel_probe(struct bpmu_cpu_class *cpu_class)
+{
+	u64 fixed = cpu_class->counters & ~BPMU_GENERAL_COUNTERS;
+
+	bpmu_selects_probe(cpu_class);
+	while (fixed) {
+		unsigned int counter = bpmu_pop(&fixed);
+
+		if (!bpmu_msr_exists(fixed_msr(counter)))
+			cpu_class->counters &= ~BIT_ULL(counter);
+	}
+	if (bpmu_selects.global && !bpmu_msr_exists(MSR_CORE_PERF_GLOBAL_CTRL))
+		cpu_class->counters = 0;
+	if (boot_cpu_has(X86_FEATURE_HYPERVISOR))
+		probe_extra_regs(cpu_class->extra_regs);
 }
 
 bool bpmu_intel_setup(void)
 {
 	bool global = bpmu_model.features & BAREPMU_FEATURE_GLOBAL_CONTROL;
 	bool wide = bpmu_model.write_width == bpmu_model.width;
-	unsigned int k;
 
 	if (bpmu_model.version >= 6) {
 		bpmu_selects = (struct bpmu_select_layout){ MSR_V6_SELECT, MSR_V6_COUNTER,
@@ -381,16 +418,15 @@ bool bpmu_intel_setup(void)
 		fixed_base = MSR_CORE_PERF_FIXED_CTR0;
 	}
 	bpmu_selects.global = global;
-
-	/* Core types differ in their extra registers, and this may run on any of them. */
-	if (!boot_cpu_has(X86_FEATURE_HYBRID_CPU))
-		for (k = 0; k < bpmu_model.nr_classes; k++)
-			drop_missing_extra_regs(&bpmu_model.classes[k]);
+	bpmu_selects.sampling_bits = SELECT_INTERRUPT | INTEL_SELECT_ADAPTIVE;
+	if (!bpmu_probe_classes(intel_probe))
+		return false;
+	if (NEHALEM_FLUSHED & ~bpmu_model.classes[0].counters)
+		bpmu_model.flush_selects = false;
 
 	bpmu_ops = (struct bpmu_ops){
 		.reserve = intel_reserve,
 		.unreserve = bpmu_unreserve_range,
-		.cpu_class = bpmu_this_class,
 		.busy = intel_busy,
 		.acquire = intel_acquire,
 		.release = intel_release,
@@ -401,6 +437,7 @@ bool bpmu_intel_setup(void)
 		.write = intel_write,
 		.acknowledge = intel_acknowledge,
 		.drain = bpmu_model.features & BAREPMU_FEATURE_PEBS ? bpmu_pebs_drain : NULL,
+		.indispensable = bpmu_model.flush_selects ? NEHALEM_FLUSHED : 0,
 	};
 	return true;
 }

@@ -7,6 +7,7 @@
 
 #include "backend.h"
 
+#define CCCR_INTERRUPTS GENMASK_ULL(27, 26)
 #define CCCR_OVERFLOW BIT_ULL(31)
 
 /* ESCRs are numbered 2 * unit + side. */
@@ -78,15 +79,19 @@ static int p4_reserve(void)
 	return bpmu_reserve_range(MSR_P4_BPU_PERFCTR0, MSR_P4_BPU_CCCR0, 1);
 }
 
-static u64 p4_busy(void)
+static u64 p4_busy(bool *like_perf)
 {
 	u64 counters = bpmu_class_here()->counters, busy = 0;
 
 	while (counters) {
 		unsigned int counter = bpmu_pop(&counters);
+		u64 cccr = bpmu_rdmsr(cccr_msr(counter));
 
-		if (bpmu_rdmsr(cccr_msr(counter)) & (CCCR_ENABLE | CCCR_CASCADE))
-			busy |= BIT_ULL(counter);
+		if (!(cccr & (CCCR_ENABLE | CCCR_CASCADE)))
+			continue;
+		busy |= BIT_ULL(counter);
+		if (cccr & CCCR_INTERRUPTS)
+			*like_perf = true;
 	}
 	return busy;
 }
@@ -109,7 +114,7 @@ static u64 read_tags(void)
 	return bpmu_rdmsr(MSR_IA32_PEBS_ENABLE) | bpmu_rdmsr(MSR_P4_PEBS_MATRIX_VERT) << 32;
 }
 
-static void p4_acquire(void)
+static void p4_acquire(u64 held)
 {
 	struct p4_cpu *cpu = this_cpu_ptr(&p4_cpu);
 	u64 rest;
@@ -121,8 +126,7 @@ static void p4_acquire(void)
 	for (rest = cpu->counters; rest;) {
 		unsigned int counter = bpmu_pop(&rest);
 
-		cpu->found.cccrs[counter] = bpmu_rdmsr(cccr_msr(counter));
-		bpmu_wrmsr(cccr_msr(counter), 0);
+		cpu->found.cccrs[counter] = bpmu_take_msr(cccr_msr(counter));
 		cpu->found.counts[counter] = bpmu_rdmsr(MSR_P4_BPU_PERFCTR0 + counter);
 		p4_write(counter, 0);
 	}
@@ -130,9 +134,7 @@ static void p4_acquire(void)
 	for (rest = cpu->escrs; rest;) {
 		unsigned int escr = bpmu_pop(&rest);
 
-		cpu->found.escrs[escr] = bpmu_rdmsr(escr_msr(escr));
-		if (cpu->found.escrs[escr])
-			bpmu_wrmsr(escr_msr(escr), 0);
+		cpu->found.escrs[escr] = bpmu_take_msr(escr_msr(escr));
 	}
 	bpmu_lvt_acquire();
 }
@@ -275,12 +277,20 @@ static void p4_acknowledge(u64 counters)
 	bpmu_lvt_unmask();
 }
 
+static void p4_probe(struct bpmu_cpu_class *cpu_class)
+{
+	if (!bpmu_msr_exists(cccr_msr(0)))
+		cpu_class->counters = 0;
+}
+
 bool bpmu_p4_setup(void)
 {
+	if (!bpmu_probe_classes(p4_probe))
+		return false;
+
 	bpmu_ops = (struct bpmu_ops){
 		.reserve = p4_reserve,
 		.unreserve = bpmu_unreserve_range,
-		.cpu_class = bpmu_this_class,
 		.busy = p4_busy,
 		.acquire = p4_acquire,
 		.release = p4_release,
@@ -290,6 +300,8 @@ bool bpmu_p4_setup(void)
 		.disable = p4_disable,
 		.write = p4_write,
 		.acknowledge = p4_acknowledge,
+		/* A counter of the firmware would also hold ESCRs, which others share. */
+		.indispensable = P4_EVEN_COUNTERS | P4_ODD_COUNTERS,
 	};
 	return true;
 }

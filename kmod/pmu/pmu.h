@@ -28,12 +28,16 @@ struct bpmu_ops {
 	int (*reserve)(void);
 	void (*unreserve)(void);
 
-	/* This CPU's index into the model's classes, or -1 if it is of none. */
-	int (*cpu_class)(void);
-	/* The counters that are running, for somebody else. Writes nothing. */
-	u64 (*busy)(void);
-	/* Remember the registers, then stop and zero every counter and route its interrupt to NMI. */
-	void (*acquire)(void);
+	/*
+	 * Return the counters that are running for somebody else, and write nothing. Set
+	 * *@like_perf if one of them is set up for sampling, as perf's always are.
+	 */
+	u64 (*busy)(bool *like_perf);
+	/*
+	 * Remember the registers, then stop and zero the counters and route their interrupt to NMI.
+	 * From here to release, the @held counters and their bits in shared registers are not touched.
+	 */
+	void (*acquire)(u64 held);
 	/* Put back what acquire found. */
 	void (*release)(void);
 
@@ -61,6 +65,9 @@ struct bpmu_ops {
 	 * each overflow and counts on upwards, as if it had made none. NULL without PEBS.
 	 */
 	unsigned int (*drain)(struct bpmu_hit *hits, unsigned int room);
+
+	/* The back end cannot work if the firmware holds one of these counters. */
+	u64 indispensable;
 };
 
 /* Both are constant once bpmu_pmu_detect() has returned. Without a PMU the family is NONE. */
@@ -70,8 +77,19 @@ extern struct bpmu_ops bpmu_ops;
 /* Look at every online CPU. The caller holds the hotplug lock for reading. */
 void bpmu_pmu_detect(void);
 
-/* Whether the calling CPU, newly acquired and of this @cpu_class, counts. Interrupts are off. */
-bool bpmu_pmu_is_alive(unsigned int cpu_class);
+/* Returns the calling CPU's index into the model's classes, or -1 if it is of none. */
+int bpmu_pmu_find_class(void);
+
+/* Returns whether the hypervisor, if any, provides the extra register and the bits of an event. */
+bool bpmu_pmu_provides(const struct bpmu_hw_event *hw);
+
+struct bpmu_trial {
+	u64 tried; /* These counters have run together, and are left with their counts. */
+	u64 stalled; /* These of them have not counted. */
+};
+
+/* Try out the calling CPU's counters, except those @held. It has just been acquired. */
+struct bpmu_trial bpmu_pmu_try(unsigned int cpu_class, u64 held);
 
 /* IBS, by way of the kernel's driver. These sleep, and take the hotplug lock. */
 struct bpmu_ibs;

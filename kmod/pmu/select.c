@@ -5,10 +5,12 @@
  */
 #include <linux/cache.h>
 #include <linux/percpu.h>
+#include <asm/cpufeature.h>
 
-#include "backend.h"
+#include "global.h"
 
 struct bpmu_select_layout bpmu_selects __read_mostly;
+DEFINE_PER_CPU(struct bpmu_global_control, bpmu_global_control);
 
 struct selects {
 	u64 counters; /* this CPU's */
@@ -26,15 +28,55 @@ static u32 select_msr(unsigned int counter)
 	return bpmu_selects.select + counter * bpmu_selects.stride;
 }
 
-u64 bpmu_selects_busy(u64 counters)
+/* Some bits are valid on one counter only, so each of @counters is tried. */
+static bool any_select_keeps(u64 counters, u64 bit)
+{
+	while (counters)
+		if (bpmu_msr_keeps(select_msr(bpmu_pop(&counters)), bit))
+			return true;
+	return false;
+}
+
+/*
+ * Take from a class the general counters whose registers the calling CPU lacks, and note which of
+ * a select's optional bits a hypervisor drops. Returns the general counters that are not running.
+ */
+u64 bpmu_selects_probe(struct bpmu_cpu_class *cpu_class)
+{
+	u64 optional = cpu_class->select_bits & ~(SELECT_CODE | SELECT_FILTERS);
+	u64 rest = cpu_class->counters & BPMU_GENERAL_COUNTERS, idle = 0, select;
+
+	while (rest) {
+		unsigned int counter = bpmu_pop(&rest);
+
+		if (rdmsrq_safe(select_msr(counter), &select) ||
+		    !bpmu_msr_exists(bpmu_counter_msr(counter)))
+			cpu_class->counters &= ~BIT_ULL(counter);
+		else if (!(select & SELECT_ENABLE))
+			idle |= BIT_ULL(counter);
+	}
+	while (optional && idle && boot_cpu_has(X86_FEATURE_HYPERVISOR)) {
+		u64 bit = BIT_ULL(bpmu_pop(&optional));
+
+		if (!any_select_keeps(idle, bit))
+			bpmu_absent.select_bits |= bit;
+	}
+	return idle;
+}
+
+u64 bpmu_selects_busy(u64 counters, bool *like_perf)
 {
 	u64 busy = 0;
 
 	while (counters) {
 		unsigned int counter = bpmu_pop(&counters);
+		u64 select = bpmu_rdmsr(select_msr(counter));
 
-		if (bpmu_rdmsr(select_msr(counter)) & SELECT_ENABLE)
-			busy |= BIT_ULL(counter);
+		if (!(select & SELECT_ENABLE))
+			continue;
+		busy |= BIT_ULL(counter);
+		if (select & bpmu_selects.sampling_bits)
+			*like_perf = true;
 	}
 	return busy;
 }
@@ -47,10 +89,8 @@ void bpmu_selects_acquire(u64 counters)
 	while (counters) {
 		unsigned int counter = bpmu_pop(&counters);
 
-		cpu->found[counter].select = bpmu_rdmsr(select_msr(counter));
-		bpmu_wrmsr(select_msr(counter), 0);
-		cpu->found[counter].count = bpmu_rdmsr(bpmu_counter_msr(counter));
-		bpmu_wrmsr(bpmu_counter_msr(counter), 0);
+		cpu->found[counter].select = bpmu_take_msr(select_msr(counter));
+		cpu->found[counter].count = bpmu_take_msr(bpmu_counter_msr(counter));
 	}
 }
 

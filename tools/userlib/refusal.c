@@ -126,6 +126,18 @@ static const struct wording {
 		"cannot count {events}: the firmware or another driver is using {counters}",
 		"turn off the firmware's power or utilisation monitoring, or unload that driver; then " SEE_DOCTOR,
 	},
+	[BAREPMU_REASON_FIRMWARE_HOLDS_COUNTERS] = {
+		"{events} cannot count together while the firmware or another driver is using {counters}",
+		IN_TURNS "; or turn off the firmware's power or utilisation monitoring",
+	},
+	[BAREPMU_REASON_HOST_HOLDS_COUNTERS] = {
+		"{events} cannot count together: this virtual machine's host has no room for {counters}",
+		IN_TURNS "; or turn off the host's NMI watchdog",
+	},
+	[BAREPMU_REASON_HYPERVISOR] = {
+		"cannot count {events}: the hypervisor does not provide a register, bit or counter that it needs",
+		"choose another event, or count on bare metal; KVM gives a guest no offcore or front-end events, and no :G or :H",
+	},
 	[BAREPMU_REASON_THREAD_FULL] = {
 		"cannot count {events}: a set that {holder} opened on the same thread has the counters",
 		"count fewer events in one of the two sets, or " OTHER_SET,

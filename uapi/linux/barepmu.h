@@ -228,6 +228,11 @@ enum barepmu_reason {
 	BAREPMU_REASON_PAGES_PER_USER = 40,
 	/* ENODEV */
 	BAREPMU_REASON_DEAD_PMU = 41, /* CPUID shows counters, but they do not count */
+	/* EOPNOTSUPP */
+	BAREPMU_REASON_HYPERVISOR = 42, /* it keeps back a register, bit or counter of the event */
+	/* ENOSPC: the events would fit but for the counters in value */
+	BAREPMU_REASON_FIRMWARE_HOLDS_COUNTERS = 43, /* the firmware or a driver is running them */
+	BAREPMU_REASON_HOST_HOLDS_COUNTERS = 44, /* a virtual machine's host has no room for them */
 	/* EINVAL */
 	BAREPMU_REASON_UNKNOWN_FIELD = 48, /* value: the bits of sample_fields */
 	BAREPMU_REASON_BAD_STACK_SIZE = 49, /* value: the most bytes */

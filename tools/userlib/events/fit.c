@@ -64,7 +64,9 @@ bool bpmu_precision_is_possible(const struct bpmu_cpu *cpu, const struct barepmu
 static bool is_crowded(int reason)
 {
 	return reason == BAREPMU_REASON_NO_COUNTER || reason == BAREPMU_REASON_NEEDS_PMU_ALONE ||
-	       reason == BAREPMU_REASON_TAKEN_ALONE || reason == BAREPMU_REASON_SHARED_REGISTER;
+	       reason == BAREPMU_REASON_TAKEN_ALONE || reason == BAREPMU_REASON_SHARED_REGISTER ||
+	       reason == BAREPMU_REASON_FIRMWARE_HOLDS_COUNTERS ||
+	       reason == BAREPMU_REASON_HOST_HOLDS_COUNTERS;
 }
 
 /* Gives each event of a weak group that does not fit a group of its own. */
