@@ -19,6 +19,8 @@ void bpmu_describe_withheld(struct barepmu_info *info)
 
 	for (type = 0; type < BAREPMU_MAX_CORE_TYPES; type++)
 		info->counters[type] &= ~bpmu_withheld_counters();
+	info->firmware_counters = bpmu_withheld.firmware;
+	info->host_counters = bpmu_withheld.host;
 }
 
 /* Returns the firmware's counters beside which the event must not run. */

@@ -149,8 +149,19 @@ TEST(a_counter_of_the_firmware_is_found)
 	struct json_object *report;
 
 	NEED_FAULT("firmware-counter");
-	report = expect_distrust(_metadata, tool_run("doctor --json"));
-	EXPECT_HAS(text(finding(report, "holder", "failed"), "message"), "firmware");
+	report = parse_json(tool_run("doctor --json").out);
+	EXPECT_STREQ("true", text(report, "trusted"));
+	EXPECT_HAS(text(finding(report, "holder", "warning"), "message"), "firmware");
+}
+
+TEST(a_counter_for_which_the_host_has_no_room_is_found)
+{
+	struct json_object *report;
+
+	NEED_FAULT("kvm-busy-host");
+	report = parse_json(tool_run("doctor --json").out);
+	EXPECT_STREQ("true", text(report, "trusted"));
+	EXPECT_HAS(text(finding(report, "holder", "warning"), "message"), "host has no room for 1");
 }
 
 TEST(the_lack_of_a_pmu_is_found)

@@ -39,6 +39,7 @@ TEST(every_other_counter_is_exact_on_every_cpu)
 
 	need_room_beside_firmware(_metadata);
 	EXPECT_EQ(0, raw_info().counters[0] & 1ULL << held_counter());
+	EXPECT_NE(0, raw_info().firmware_counters & 1ULL << held_counter());
 	nr = __builtin_popcountll(raw_general_counters()) - 2;
 	ASSERT_LT(0, asprintf(&list, "instructions:u,cycles:u,%s", repeated("branches:u", nr)));
 	for (int n = 0; n < nr_cpus(); n++) {

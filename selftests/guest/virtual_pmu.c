@@ -78,6 +78,7 @@ TEST(a_group_that_needs_the_hosts_counter_names_the_host)
 	EXPECT_HAS(open_error.message, "host");
 	EXPECT_EQ(lab_fault_value("kvm-busy-host") ?: 1,
 		  __builtin_popcountll(open_error.refusal.value));
+	EXPECT_EQ(open_error.refusal.value, raw_info().host_counters);
 }
 
 TEST(passes_count_more_events_than_fit_exactly)

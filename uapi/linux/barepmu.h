@@ -83,6 +83,9 @@ struct barepmu_info {
 	__u32 reserved;
 	__u32 sample_fields; /* BAREPMU_FIELD_BIT() of each that this machine can record */
 	__u32 max_stack_bytes;
+	/* The last claim found these to be somebody else's, so counters[] leaves them out. */
+	__u64 firmware_counters; /* the firmware or another driver runs them */
+	__u64 host_counters; /* a virtual machine's host has no room for them */
 };
 
 enum barepmu_event_type {

@@ -143,6 +143,25 @@ static void name_process(struct doctor *doctor, int pid, const char *holding)
 	free(path);
 }
 
+/* Opening a set has just made the module look afresh at who else has counters. */
+static void check_withheld(struct doctor *doctor)
+{
+	struct barepmu_info *info = &doctor->info;
+
+	barepmu_get_info(info, NULL);
+	if (info->firmware_counters)
+		doctor_finding(
+			doctor, "holder", WARNING,
+			"to free them, turn off the firmware's power or utilisation monitoring",
+			"the firmware or another driver holds %d of the counters; barepmu uses the rest",
+			__builtin_popcountll(info->firmware_counters));
+	if (info->host_counters)
+		doctor_finding(doctor, "holder", WARNING,
+			       "to free them, turn off the host's NMI watchdog",
+			       "the host has no room for %d of the counters; barepmu uses the rest",
+			       __builtin_popcountll(info->host_counters));
+}
+
 static bool check_holder(struct doctor *doctor)
 {
 	bool unguarded = doctor->info.features & BAREPMU_FEATURE_UNGUARDED;
@@ -156,9 +175,11 @@ static bool check_holder(struct doctor *doctor)
 		doctor_finding(doctor, "counters", FAILED, error.remedy, "%s", error.message);
 		return false;
 	}
+	check_withheld(doctor);
 	if (!opened)
 		doctor_finding(doctor, "holder", FAILED, error.remedy, "%s", error.message);
-	else if (!doctor->info.hardware_sets)
+	else if (!doctor->info.hardware_sets && !doctor->info.firmware_counters &&
+		 !doctor->info.host_counters)
 		doctor_finding(doctor, "holder", PASSED, NULL, "the PMU is free");
 
 	if (doctor->info.hardware_sets)
