@@ -2,6 +2,7 @@
 /* Looking things up in a core's description. */
 #include "cores.h"
 #include "registers.h"
+#include "rules.h"
 
 const struct bpmu_generic_code *bpmu_core_generic(const struct bpmu_core *core, unsigned int event)
 {
@@ -24,6 +25,13 @@ const struct bpmu_extra_use *bpmu_core_extra(const struct bpmu_core *core, u64 c
 		if (extra->code[0] == code || extra->code[1] == code)
 			return extra;
 	return NULL;
+}
+
+bool bpmu_is_load_latency(const struct bpmu_core *core, u64 config)
+{
+	const struct bpmu_extra_use *extra = bpmu_core_extra(core, config);
+
+	return extra && extra->extra_reg == BPMU_EXTRA_LATENCY;
 }
 
 /* Returns @entry if it is a constraint, else the list that follows it, or NULL at the very end. */

@@ -75,6 +75,9 @@ struct bpmu_core {
 	/* The first of these lists that has a generic event gives its code. */
 	const struct bpmu_generic_code *generic[BPMU_MAX_GENERIC_LISTS];
 
+	/* This is used in place of an architectural event that CPUID denies. */
+	struct bpmu_generic_code stand_in;
+
 	/* A retail part reports this. It describes a CPU that is not at hand. */
 	struct {
 		u8 version, width;
@@ -112,6 +115,9 @@ const struct bpmu_generic_code *bpmu_core_generic(const struct bpmu_core *core, 
 
 /* Returns the row of the extra register that the event select @config uses, or NULL. */
 const struct bpmu_extra_use *bpmu_core_extra(const struct bpmu_core *core, u64 config);
+
+/* Returns whether the event select @config is that of the core's load-latency event. */
+bool bpmu_is_load_latency(const struct bpmu_core *core, u64 config);
 
 /* Returns the first constraint of @list that applies to the event select @config, or NULL. */
 const struct bpmu_constraint *bpmu_find_constraint(const struct bpmu_constraint *list, u64 config);

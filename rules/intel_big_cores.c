@@ -150,6 +150,8 @@ static const struct bpmu_generic_code westmere_generic[] = {
 const struct bpmu_core bpmu_nehalem = {
 	NEHALEM_FAMILY,
 	.generic = { nehalem_generic, bpmu_architectural_generic },
+	/* By erratum AAJ80, only the executed mispredictions can be counted, which are more. */
+	.stand_in = GENERIC(BRANCH_MISSES, 0x7f89),
 	.constraints = nehalem_constraints,
 	.extras = nehalem_extras,
 	.min_period = 32,

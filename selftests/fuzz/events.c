@@ -102,6 +102,12 @@ static void check_event(const struct barepmu_events *events, size_t index, const
 	barepmu_events_free(again);
 }
 
+/* This keeps libpfm4's work in this process, where the sanitizers and the fuzzer can see it. */
+__attribute__((constructor)) static void activate_all_tables(void)
+{
+	setenv("LIBPFM_ENCODE_INACTIVE", "1", 1);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct barepmu_error error = { 0 };

@@ -237,6 +237,37 @@ TEST(plan_shows_each_core_type)
 	EXPECT_STREQ("cpu_atom", text(element(event(plan, 1), "core_types", 0), "core_type"));
 }
 
+TEST(events_from_codes_count_like_those_from_text)
+{
+	struct barepmu_events *parsed, *events;
+	struct barepmu_event array[2];
+	struct barepmu_error error;
+	uint64_t before[2], after[2];
+	struct barepmu *set;
+
+	NEED_PMU();
+	parsed = barepmu_events_parse("instructions", NULL, 0, NULL);
+	ASSERT_NE(NULL, parsed);
+	array[0] = (struct barepmu_event){ .unit = barepmu_events_array(parsed)->unit,
+					   .code = { barepmu_events_array(parsed)->code[0] } };
+	array[1] = (struct barepmu_event){ .type = BAREPMU_TYPE_SOFTWARE,
+					   .code = { { BAREPMU_SW_TASK_CLOCK } } };
+	events = barepmu_events_from_codes(array, 2, sizeof(*array), NULL, NULL, &error);
+	ASSERT_NE(NULL, events) TH_LOG("%s", error.message);
+	set = barepmu_open_events(events, NULL, &error);
+	ASSERT_NE(NULL, set) TH_LOG("%s", error.message);
+	ASSERT_EQ(0, barepmu_start(set));
+	ASSERT_EQ(0, barepmu_read(set, before));
+	spin(MILLION);
+	ASSERT_EQ(0, barepmu_read(set, after));
+	EXPECT_BETWEEN(MILLION, MILLION + 1000, after[0] - before[0]);
+	EXPECT_LT(before[1], after[1]);
+	EXPECT_STREQ("task-clock:u", barepmu_event_label(set, 1));
+	barepmu_close(set);
+	barepmu_events_free(events);
+	barepmu_events_free(parsed);
+}
+
 TEST(a_weak_group_is_given_up_only_if_it_does_not_fit)
 {
 	char *many = repeated("branches", 20);

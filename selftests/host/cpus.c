@@ -26,8 +26,7 @@ TEST(no_row_is_hidden_by_an_earlier_one)
 	const struct bpmu_part *part;
 	struct bpmu_model model;
 
-	for_each_part(part)
-	{
+	for_each_part(part) {
 		describe_part(part, &model);
 		EXPECT_EQ(part, model.part) TH_LOG("%s, row %u", part->name, row);
 		EXPECT_FALSE(model.features & BAREPMU_FEATURE_UNKNOWN_CPU);
@@ -65,8 +64,7 @@ TEST(every_generic_event_is_accepted_by_the_rules_of_its_core)
 	const struct bpmu_part *part;
 	struct bpmu_model model;
 
-	for_each_part(part)
-	{
+	for_each_part(part) {
 		describe_part(part, &model);
 		ASSERT_LT(0, model.nr_classes);
 		for (unsigned int index = 0; index < model.nr_classes; index++)
@@ -99,7 +97,7 @@ static void check(CHECKS, const struct row *rows, size_t nr)
 {
 	for (const struct row *row = rows; row < rows + nr; row++) {
 		EXPECT_STREQ(row->expected, encode(row->cpu, row->event))
-	TH_LOG("%s on %s", row->event, row->cpu);
+		TH_LOG("%s on %s", row->event, row->cpu);
 	}
 }
 

@@ -252,6 +252,29 @@ TEST(a_close_relative_gets_the_table_and_a_stranger_the_generic_events)
 	check(_metadata, rows, ARRAY_SIZE(rows), true);
 }
 
+/* The codes are those of Intel's lists. Debian 12's libpfm4 has Alder Lake's from a relative. */
+TEST(what_libpfm4_has_wrong_is_corrected)
+{
+	static const struct row rows[] = {
+		{ "alderlake", "cpu_core/CPU_CLK_UNHALTED.PAUSE/", "0x5340ec" },
+		{ "alderlake", "cpu_core/CPU_CLK_UNHALTED.PAUSE_INST/", "0x15740ec" },
+		{ "alderlake", "cpu_core/CPU_CLK_UNHALTED.C01/", "0x5310ec" },
+		{ "alderlake", "cpu_core/CPU_CLK_UNHALTED.C02/", "0x5320ec" },
+		{ "alderlake", "cpu_core/CPU_CLK_UNHALTED.C0_WAIT/", "0x5370ec" },
+		{ "alderlake", "cpu_core/CPU_CLK_UNHALTED.DISTRIBUTED/", "0x5302ec" },
+		{ "alderlake", "cpu_core/CPU_CLK_UNHALTED.THREAD/", "0x530200" },
+		{ "alderlake", "cpu_core/CPU_CLK_UNHALTED.REF_TSC/", "0x530300" },
+		{ "alderlake", "cpu_core/CPU_CLK_UNHALTED.PAUSE.ONE_THREAD_ACTIVE/", NULL },
+		{ "goldmont", "CPU_CLK_UNHALTED.REF", "0x53013c" },
+		{ "haswell", "L2_RQSTS.RFO_HIT", "0x53c224" },
+		{ "broadwellx", "L2_RQSTS.L2_PF_MISS", "0x533024" },
+		{ "ivytown", "MEM_LOAD_UOPS_LLC_MISS_RETIRED.LOCAL_DRAM", "0x5303d3" },
+		{ "cometlake", "UOPS_RETIRED.STALL_CYCLES", "0x1d302c2" },
+	};
+
+	check(_metadata, rows, ARRAY_SIZE(rows), true);
+}
+
 TEST(allowed_counters)
 {
 	check(_metadata, counters, ARRAY_SIZE(counters), false);
@@ -317,6 +340,8 @@ TEST(every_listed_name_parses_and_its_resolved_name_means_the_same)
 		"alderlake", "lunarlake", "barcelona",	 "piledriver", "zen2",	  "zen4",
 	};
 
+	/* This spares a child process for each of many thousand names. */
+	setenv("LIBPFM_ENCODE_INACTIVE", "1", 1);
 	for (size_t i = 0; i < ARRAY_SIZE(cpus); i++) {
 		struct sweep sweep = { _metadata, cpus[i], 0 };
 

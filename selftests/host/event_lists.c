@@ -3,6 +3,8 @@
 #include <barepmu.h>
 #include <perfmon/pfmlib.h>
 #include <pthread.h>
+#include <signal.h>
+#include <sys/wait.h>
 
 #include "harness.h"
 
@@ -321,6 +323,37 @@ TEST(the_environment_is_left_as_it_was)
 	EXPECT_EQ(0x100030d, one(_metadata, "int_misc", "ivybridge", 0).code[0].config);
 	EXPECT_EQ(before, environ);
 	EXPECT_EQ(NULL, getenv("LIBPFM_ENCODE_INACTIVE"));
+}
+
+static char **environment_at_start;
+static bool environment_differed;
+
+/* libpfm4 reads its variables through this, so it sees the environment while it is being started. */
+char *getenv(const char *name)
+{
+	size_t length = strlen(name);
+
+	environment_differed |= environment_at_start && environ != environment_at_start;
+	for (char **entry = environ; entry && *entry; entry++)
+		if (!strncmp(*entry, name, length) && (*entry)[length] == '=')
+			return *entry + length + 1;
+	return NULL;
+}
+
+TEST(the_environment_is_not_changed_even_for_a_moment)
+{
+	unsetenv("LIBPFM_ENCODE_INACTIVE");
+	environment_at_start = environ;
+	EXPECT_EQ(0x2000200, one(_metadata, "uops_retired", "netburst", 0).code[0].config);
+	EXPECT_FALSE(environment_differed);
+	EXPECT_EQ(-1, wait(NULL));
+}
+
+TEST(another_cpus_names_work_in_a_program_that_ignores_its_children)
+{
+	unsetenv("LIBPFM_ENCODE_INACTIVE");
+	signal(SIGCHLD, SIG_IGN);
+	EXPECT_EQ(0x2000200, one(_metadata, "uops_retired", "netburst", 0).code[0].config);
 }
 
 TEST(a_program_may_start_and_end_libpfm4_itself)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <errno.h>
 #include <inttypes.h>
 
 #include "describe.h"
@@ -90,6 +91,13 @@ void describe_json(struct json_object *object, const struct description *descrip
 		json_object_array_add(types, type);
 	}
 	json_object_object_add(object, "core_types", types);
+}
+
+/* Without this, the library asks a child process about each event of a CPU that is not at hand. */
+void describe_prepare(void)
+{
+	if (setenv("LIBPFM_ENCODE_INACTIVE", "1", 1))
+		cli_check_shortage(errno);
 }
 
 void describe_warning(const struct barepmu_events *events)

@@ -20,6 +20,8 @@ char *describe_counters(uint64_t counters);
 struct json_object *describe_counters_json(uint64_t counters);
 /* Adds the first encoding's fields to @object, and on a hybrid part "core_types" with each. */
 void describe_json(struct json_object *object, const struct description *description);
+/* Speeds up the naming of many events. It is only for a subcommand that runs no command. */
+void describe_prepare(void);
 /* Prints the library's warning about @events, if it has one. It accepts NULL. */
 void describe_warning(const struct barepmu_events *events);
 

@@ -132,6 +132,7 @@ int cmd_encode(int argc, char **argv)
 	while (optind < argc)
 		cli_join(&list, ",", argv[optind++]);
 
+	describe_prepare();
 	events = barepmu_events_parse(list, cpu, flags, &error);
 	free(list);
 	if (!events && error.code == ENODEV) {

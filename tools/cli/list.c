@@ -318,6 +318,7 @@ int cmd_list(int argc, char **argv)
 	if (json && listing.names)
 		return cli_usage("list", "--json and --names exclude each other");
 
+	describe_prepare();
 	listing.json = json ? json_object_new_array() : NULL;
 	listing.patterns = cli_calloc(argc, sizeof(*listing.patterns));
 	while (optind < argc)

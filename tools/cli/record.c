@@ -5,6 +5,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "describe.h"
 #include "profile/destination.h"
 #include "profile/recorder.h"
 #include "target.h"
@@ -252,6 +253,7 @@ static int parse_events(struct record *record)
 	struct barepmu_error error;
 
 	record->events = target_events(&record->target, record->list, PARSE_FLAGS, &error);
+	describe_warning(record->events);
 	if (!record->events)
 		return cli_fail(&error);
 	for (size_t i = 0; i < barepmu_events_count(record->events); i++) {

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* The privilege modes in which a target's events are counted, and the labels that say so. */
-#include "describe.h"
 #include "target.h"
 
 /* The module is asked, because it weighs lockdown and user namespaces as well as capabilities. */
@@ -20,16 +19,12 @@ bool target_kernel_mode_refused(void)
 struct barepmu_events *target_events(struct target *target, const char *list, unsigned int flags,
 				     struct barepmu_error *error)
 {
-	struct barepmu_events *events;
-
 	target->user_only = target_kernel_mode_refused();
 	if (!target->user_only)
 		flags |= BAREPMU_PARSE_BOTH_MODES;
 	if (target->kind == TARGET_CPUS)
 		flags |= BAREPMU_PARSE_CPU_TARGET;
-	events = barepmu_events_parse(list, NULL, flags, error);
-	describe_warning(events);
-	return events;
+	return barepmu_events_parse(list, NULL, flags, error);
 }
 
 char *target_label(const struct target *target, const struct barepmu_events *events, size_t index)

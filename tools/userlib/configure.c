@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "events/list.h"
 #include "set.h"
 #include "sized.h"
 
@@ -151,7 +152,7 @@ int bpmu_configure(const struct barepmu_events *events, const struct barepmu_opt
 							 BAREPMU_PLACEMENT_SIZE_VER0),
 	};
 	/* The module pins no single event, but in a set that never takes turns all are pinned. */
-	if (bpmu_events_pinned(events) >= 0)
+	if (bpmu_events_have_pinned(events))
 		config->flags &= ~BAREPMU_SET_MULTIPLEX;
 	if (!array)
 		return bpmu_fail(error, ENOMEM, NULL, "out of memory");

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "events/list.h"
 #include "set.h"
 
 #define MAX_NAMES 8
@@ -417,7 +418,7 @@ static const struct wording *find_wording(const struct refused *refused)
 		return &most_precise_wording;
 	if (!reason)
 		return &ibs_busy_wording;
-	if (reason == BAREPMU_REASON_NEEDS_MULTIPLEX && bpmu_events_pinned(refused->events) >= 0)
+	if (reason == BAREPMU_REASON_NEEDS_MULTIPLEX && bpmu_events_have_pinned(refused->events))
 		return &pinned_wording;
 	if (reason == BAREPMU_REASON_PERF_HOLDS_PMU && watchdog_is_on())
 		return &watchdog_wording;

@@ -75,9 +75,6 @@ static inline bool bpmu_at_fault(const struct barepmu_refusal *refusal, size_t e
 	return refusal->events[event / 64] >> event % 64 & 1;
 }
 
-/* events/list.c */
-int bpmu_events_pinned(const struct barepmu_events *events);
-
 /* set.c */
 void bpmu_release(struct barepmu *set);
 
@@ -94,6 +91,11 @@ int bpmu_configure(const struct barepmu_events *events, const struct barepmu_opt
 #define BPMU_THREAD_WOULD_DO (1U << 1) /* It can be precise on a thread, but not on a CPU. */
 #define BPMU_ONLY_PRECISE (1U << 2) /* It is refused without :p too. */
 
+/* This returns the reason to refuse @event, or BAREPMU_REASON_NONE. */
+typedef uint32_t bpmu_ask_fn(const struct barepmu_event *event, const void *context);
+
+unsigned int bpmu_precision_findings(const struct barepmu_event *event, uint32_t reason,
+				     bpmu_ask_fn *ask, const void *context);
 unsigned int bpmu_try_alternatives(int fd, const struct barepmu_config *refused,
 				   const struct barepmu_event *events);
 

@@ -4,34 +4,21 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "../../../rules/registers.h"
+#include "../error.h"
 #include "../set.h"
 #include "../sized.h"
-#include "internal.h"
+#include "ibs.h"
+#include "list.h"
+#include "p4.h"
+#include "processor.h"
+#include "typical.h"
+#include "words.h"
 
-/* Both threads active, and the select that the manual gives the events that have no unit. */
+/* This has both threads active, and the select that the manual gives the events that have no unit. */
 #define CCCR_DOUBTFUL 0x36000
 
-#define IBS_OP_ENABLE BIT(17)
-#define IBS_FETCH_ENABLE BIT(48)
 #define USUAL_PERIOD 1000000
-
-/* A named Intel model has SMT on, which leaves it fewer counters; a Pentium 4 shows all 18. */
-static void describe_cpu(const struct bpmu_cpu *cpu, struct bpmu_model *model)
-{
-	struct bpmu_cpu_id id = {
-		.vendor = cpu->pmu == BAREPMU_FAMILY_AMD ? BPMU_VENDOR_AMD : BPMU_VENDOR_INTEL,
-		.family = cpu->family,
-		.model = cpu->model,
-		.stepping = cpu->stepping,
-		.smt = cpu->pmu != BAREPMU_FAMILY_P4,
-	};
-	uint64_t active;
-
-	if (cpu->host && bpmu_read_number("/sys/devices/system/cpu/smt/active", &active))
-		id.smt = active;
-	bpmu_typical_id(&id);
-	bpmu_describe(&id, model);
-}
 
 static void add_register(struct barepmu_encoding *encoding, const char *name, uint64_t value)
 {
@@ -109,103 +96,31 @@ static void note_needs(const struct bpmu_hw_event *hw, struct barepmu_encoding *
 		add_note(encoding, "needs CAP_PERFMON");
 }
 
-/* Sums the classes of a core type, which are the two siblings where they differ. */
-static bool ask_rules(const struct bpmu_model *model, const struct barepmu_event *event,
-		      unsigned int type, struct bpmu_hw_event *sum, struct bpmu_fault *fault)
-{
-	memset(sum, 0, sizeof(*sum));
-	for (unsigned int cpu_class = 0; cpu_class < model->nr_classes; cpu_class++) {
-		struct bpmu_hw_event hw;
-
-		if (model->classes[cpu_class].core_type != type)
-			continue;
-		if (!bpmu_encode(model, cpu_class, event, false, &hw, fault))
-			return false;
-		sum->counters |= hw.counters;
-		sum->flags |= hw.flags;
-		sum->traits |= hw.traits;
-	}
-	return true;
-}
-
-bool bpmu_rules_accept(const struct bpmu_cpu *cpu, const struct barepmu_event *event, bool *alone)
-{
-	struct bpmu_hw_event hw;
-	struct bpmu_fault fault;
-	struct bpmu_model model;
-	unsigned int type;
-
-	*alone = false;
-	if (event->type != BAREPMU_TYPE_HARDWARE)
-		return true;
-	describe_cpu(cpu, &model);
-	for_each_core_type(type, cpu->core_types) {
-		if (!ask_rules(&model, event, type, &hw, &fault))
-			return false;
-		*alone |= hw.traits & BPMU_TRAIT_PMU_ALONE;
-	}
-	return true;
-}
-
-static bool is_guessed(const struct bpmu_model *model, const struct barepmu_event *event)
-{
-	struct bpmu_hw_event hw;
-	struct bpmu_fault fault;
-
-	return event->type == BAREPMU_TYPE_HARDWARE && !event->counters &&
-	       ask_rules(model, event, BAREPMU_CORE_MAIN, &hw, &fault) &&
-	       (hw.traits & BPMU_TRAIT_GUESSED);
-}
-
-int barepmu_events_warning(const struct barepmu_events *events, struct barepmu_error *warning)
-{
-	size_t nr = 0, first = 0;
-	struct bpmu_model model;
-
-	if (!events || !events->cpu.unknown)
-		return 0;
-	describe_cpu(&events->cpu, &model);
-	for (size_t i = 0; i < events->nr; i++) {
-		struct barepmu_event event = events->array[i];
-
-		/* The description has one core type, so it is asked about the event's first code. */
-		event.code[0] = event.code[event.core_types ? __builtin_ctz(event.core_types) : 0];
-		event.core_types = 0;
-		if (is_guessed(&model, &event) && !nr++)
-			first = i;
-	}
-	if (!nr || !warning)
-		return !!nr;
-	*warning = (struct barepmu_error){
-		.remedy =
-			"look the event up in the vendor's list and name a counter with counter=N, or use a newer barepmu",
-	};
-	bpmu_append(
-		warning->message, sizeof(warning->message),
-		"%s is not in barepmu's table of CPUs, so %.300s%s may get a counter that cannot count it",
-		events->cpu.name, events->spellings[first].label,
-		nr > 1 ? ", like any event that is not architectural," : "");
-	return 1;
-}
-
-static bool pp_would_do(const struct bpmu_model *model, struct barepmu_event event,
-			unsigned int type)
-{
-	struct bpmu_fault fault;
-	struct bpmu_hw_event hw;
-
-	event.flags &= ~BAREPMU_EVENT_PRECISE_DIST;
-	return ask_rules(model, &event, type, &hw, &fault);
-}
-
 static void explain(const struct barepmu_events *events, size_t index,
-		    const struct bpmu_fault *fault, bool pp, struct barepmu_error *error)
+		    const struct bpmu_fault *fault, unsigned int findings,
+		    struct barepmu_error *error)
 {
 	struct barepmu_config config = { .refusal = { .reason = fault->reason,
 						      .value = fault->value } };
 
 	config.refusal.events[index / 64] = BIT(index % 64);
-	bpmu_explain_refusal(EINVAL, &config, events, pp, error);
+	bpmu_explain_refusal(EINVAL, &config, events, findings, error);
+}
+
+struct question {
+	const struct bpmu_model *model;
+	unsigned int core_type;
+};
+
+static uint32_t ask_rules(const struct barepmu_event *event, const void *context)
+{
+	const struct question *question = context;
+	struct bpmu_fault fault;
+	struct bpmu_hw_event hw;
+
+	if (bpmu_typical_encode(question->model, event, question->core_type, &hw, &fault))
+		return BAREPMU_REASON_NONE;
+	return fault.reason;
 }
 
 static int add_rules(const struct barepmu_events *events, size_t index,
@@ -216,7 +131,7 @@ static int add_rules(const struct barepmu_events *events, size_t index,
 	struct barepmu_error why;
 	struct bpmu_fault fault;
 	struct bpmu_hw_event hw;
-	bool ok = ask_rules(model, &event, type, &hw, &fault);
+	bool ok = bpmu_typical_encode(model, &event, type, &hw, &fault);
 
 	if (ok) {
 		encoding->counters = hw.counters;
@@ -225,13 +140,16 @@ static int add_rules(const struct barepmu_events *events, size_t index,
 		if (!(event.flags & BAREPMU_EVENT_PRECISE) || event.period)
 			return 0;
 		event.period = USUAL_PERIOD;
-		if (ask_rules(model, &event, type, &hw, &fault))
+		if (bpmu_typical_encode(model, &event, type, &hw, &fault))
 			return 0;
 	} else if (fault.reason == BAREPMU_REASON_RESERVED_BITS) {
-		explain(events, index, &fault, false, error);
+		explain(events, index, &fault, 0, error);
 		return -EINVAL;
 	}
-	explain(events, index, &fault, pp_would_do(model, event, type), &why);
+	explain(events, index, &fault,
+		bpmu_precision_findings(&event, fault.reason, ask_rules,
+					&(struct question){ model, type }),
+		&why);
 	add_note(encoding, "%s", why.message);
 	return 0;
 }
@@ -260,7 +178,7 @@ static int encode(const struct barepmu_events *events, size_t index,
 		return 1;
 	}
 
-	describe_cpu(&events->cpu, &model);
+	bpmu_typical_model(&events->cpu, &model);
 	for_each_core_type(type, event->core_types ?: events->cpu.core_types) {
 		const struct barepmu_code *code = &event->code[event->core_types ? type : 0];
 		struct barepmu_encoding *encoding = &encodings[nr++];

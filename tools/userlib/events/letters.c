@@ -8,102 +8,91 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "internal.h"
+#include "letters.h"
+#include "query.h"
+#include "terms.h"
+#include "words.h"
 
-/* perf's letters, and the other letter case of those that have only one meaning. */
-#define LETTERS "ukhIGHpPSDWebRXUKg"
-/* Runs of these are never the name of a unit mask. */
-#define PLAIN_LETTERS "ukhGHpPUKg"
-
-/* Whether @word, which has no "=", is made of modifier letters. */
-bool bpmu_is_letters(const char *word)
+static bool has_flag(const struct bpmu_query *query, const char *word)
 {
-	return !word[strspn(word, LETTERS)];
-}
-
-bool bpmu_letters_may_be_mask(const char *word)
-{
-	return word[strspn(word, PLAIN_LETTERS)];
-}
-
-static bool has_flag(const struct bpmu_request *request, const char *word)
-{
-	for (unsigned int i = 0; i < request->nr_flags; i++)
-		if (!strcmp(request->flag_words[i].word, word))
+	for (unsigned int i = 0; i < query->nr_flags; i++)
+		if (!strcmp(query->flags[i].word, word))
 			return true;
 	return false;
 }
 
 /* Returns the term that libpfm4 means by @flag, or NR_TERMS if perf's meaning holds. */
-static enum bpmu_term libpfm4_meaning(const struct bpmu_request *request,
-				      const struct bpmu_found *found, const struct bpmu_flag *flag)
+static enum bpmu_term libpfm4_meaning(const struct bpmu_query *query,
+				      const struct bpmu_meaning *meaning,
+				      const struct bpmu_flag *flag)
 {
-	bool filtered = request->colon_filter;
+	bool filtered = query->colon_filter;
 
 	if (!bpmu_is_letters(flag->word))
 		return bpmu_same(flag->word, "i") ? T_INVERT : T_EDGE;
 	if (flag->perf_only || flag->word[1])
 		return NR_TERMS;
-	if (flag->word[0] == 'e' && (filtered || request->colon_mask || found->claimed_flags))
+	if (flag->word[0] == 'e' && (filtered || query->colon_mask || meaning->claimed_flags))
 		return T_EDGE;
 	if (flag->word[0] == 'I' && filtered)
 		return T_INVERT;
-	if (flag->word[0] == 'h' && request->cpu->pmu == BAREPMU_FAMILY_AMD &&
-	    (found->libpfm4_name || filtered || has_flag(request, "g")))
+	if (flag->word[0] == 'h' && query->cpu->pmu == BAREPMU_FAMILY_AMD &&
+	    (meaning->libpfm4_name || filtered || has_flag(query, "g")))
 		return T_HOST;
 	return NR_TERMS;
 }
 
-static int add_letter(const struct bpmu_request *request, struct bpmu_terms *terms,
+static int add_letter(const struct bpmu_query *query, struct bpmu_terms *terms,
 		      const struct bpmu_flag *flag, char letter)
 {
 	switch (letter) {
 	case 'u':
 	case 'U':
-		return bpmu_term_set(request, terms, T_USER, 1);
+		return bpmu_term_set(query, terms, T_USER, 1);
 	case 'k':
 	case 'K':
-		return bpmu_term_set(request, terms, T_KERNEL, 1);
+		return bpmu_term_set(query, terms, T_KERNEL, 1);
 	case 'g':
 	case 'G':
-		return bpmu_term_set(request, terms, T_GUEST, 1);
+		return bpmu_term_set(query, terms, T_GUEST, 1);
 	case 'H':
-		return bpmu_term_set(request, terms, T_HOST, 1);
+		return bpmu_term_set(query, terms, T_HOST, 1);
 	case 'h':
-		terms->wishes |= WISH_HYPERVISOR;
+		terms->letters |= LETTER_HYPERVISOR;
 		return 0;
 	case 'P':
-		terms->wishes |= WISH_MOST_PRECISE;
+		terms->letters |= LETTER_MOST_PRECISE;
 		return 0;
 	case 'D':
-		terms->wishes |= WISH_PINNED;
+		terms->letters |= LETTER_PINNED;
 		return 0;
 	case 'W':
-		terms->wishes |= WISH_WEAK_GROUP;
+		terms->letters |= LETTER_WEAK_GROUP;
 		return 0;
 	case 'S':
-		if (!bpmu_will_be_sampled(request, terms))
+		if (!bpmu_will_be_sampled(query, terms))
 			return 0;
-		return bpmu_refuse(
-			request, EOPNOTSUPP, "leave out S, and each event is sampled by itself",
-			":S puts the counts of the group into each sample, which barepmu cannot do");
+		return bpmu_query_refuse(
+			query, EOPNOTSUPP, "leave out S, and each event is sampled by itself",
+			":S puts the counts of the group into each sample, which barepmu record cannot write");
 	case 'I':
 		/* Linux ignores it for x86's counters, and applies it only to samples of a clock. */
-		if (flag->perf_only || !request->colon_mask)
+		if (flag->perf_only || !query->colon_mask)
 			return 0;
-		return bpmu_refuse(request, EINVAL, "write i=1 to invert, or leave it out",
-				   ":I means 'not idle' to perf and 'invert' to libpfm4");
+		return bpmu_query_refuse(query, EINVAL, "write i=1 to invert, or leave it out",
+					 ":I means 'not idle' to perf and 'invert' to libpfm4");
 	case 'e':
-		return bpmu_refuse(
-			request, EINVAL,
+		return bpmu_query_refuse(
+			query, EINVAL,
 			"leave it out, or use :D to rule out taking turns; to detect edges, write e=1:c=1",
 			"in perf, :e keeps all other events off the PMU, which barepmu cannot promise");
 	case 'b':
-		return bpmu_refuse(request, EOPNOTSUPP, "leave out b, and the count is the same",
-				   ":b counts through BPF, which barepmu does not use");
+		return bpmu_query_refuse(query, EOPNOTSUPP,
+					 "leave out b, and the count is the same",
+					 ":b counts through BPF, which barepmu does not use");
 	case 'R':
-		return bpmu_refuse(
-			request, EOPNOTSUPP, "leave out R to count the event itself",
+		return bpmu_query_refuse(
+			query, EOPNOTSUPP, "leave out R to count the event itself",
 			":R asks for the event's retirement latency, which barepmu does not measure");
 	default:
 		/* Events never move to another group, which is all that X asks. */
@@ -111,7 +100,7 @@ static int add_letter(const struct bpmu_request *request, struct bpmu_terms *ter
 	}
 }
 
-static int add_letters(const struct bpmu_request *request, struct bpmu_terms *terms,
+static int add_letters(const struct bpmu_query *query, struct bpmu_terms *terms,
 		       const struct bpmu_flag *flag, unsigned int *precision)
 {
 	int ret = 0;
@@ -120,27 +109,27 @@ static int add_letters(const struct bpmu_request *request, struct bpmu_terms *te
 		if (*letter == 'p')
 			++*precision;
 		else
-			ret = add_letter(request, terms, flag, *letter);
+			ret = add_letter(query, terms, flag, *letter);
 	}
 	return ret;
 }
 
 /* As in perf, the precision of a group adds to that of each event in it. */
-static int set_precision(const struct bpmu_request *request, struct bpmu_terms *terms,
+static int set_precision(const struct bpmu_query *query, struct bpmu_terms *terms,
 			 unsigned int precision)
 {
 	if (precision > MAX_PRECISION)
-		return bpmu_refuse(request, ERANGE, NULL, "the highest precision is ppp");
-	if (terms->wishes & WISH_MOST_PRECISE && request->most_precise > precision)
-		precision = request->most_precise;
-	return precision ? bpmu_term_set(request, terms, T_PRECISE, precision) : 0;
+		return bpmu_query_refuse(query, ERANGE, NULL, "the highest precision is ppp");
+	if (terms->letters & LETTER_MOST_PRECISE && query->most_precise > precision)
+		precision = query->most_precise;
+	return precision ? bpmu_term_set(query, terms, T_PRECISE, precision) : 0;
 }
 
 /* Only AMD's counters know whether a guest is running. The others count on inside one. */
-static int check_guest_filter(const struct bpmu_request *request, struct bpmu_found *found)
+static int check_guest_filter(const struct bpmu_query *query, struct bpmu_meaning *meaning)
 {
-	unsigned int scope = bpmu_term_scope(request->cpu, found->type);
-	struct bpmu_terms *terms = &found->terms;
+	unsigned int scope = bpmu_term_scope(query->cpu, meaning->type);
+	struct bpmu_terms *terms = &meaning->terms;
 	bool guest = terms->value[T_GUEST], host = terms->value[T_HOST];
 
 	if (scope == FOR_AMD)
@@ -149,39 +138,38 @@ static int check_guest_filter(const struct bpmu_request *request, struct bpmu_fo
 	bpmu_term_forget(terms, T_HOST);
 	if (guest == host)
 		return 0;
-	if (host && (scope == FOR_SOFTWARE || (request->cpu->host && !access("/sys/module", F_OK) &&
+	if (host && (scope == FOR_SOFTWARE || (query->cpu->host && !access("/sys/module", F_OK) &&
 					       access("/sys/module/kvm", F_OK))))
 		return 0;
-	return bpmu_refuse(
-		request, EOPNOTSUPP,
+	return bpmu_query_refuse(
+		query, EOPNOTSUPP,
 		"leave out G and H; a thread that runs no virtual machine is all host anyway",
 		"only AMD's counters can tell guests from the host");
 }
 
-/* Turns the flags that no unit mask has claimed into terms and wishes. */
-int bpmu_flags_apply(const struct bpmu_request *request, struct bpmu_found *found)
+int bpmu_flags_apply(const struct bpmu_query *query, struct bpmu_meaning *meaning)
 {
-	struct bpmu_terms *terms = &found->terms;
+	struct bpmu_terms *terms = &meaning->terms;
 	unsigned int own = 0, group = 0;
 	int ret = 0;
 
-	for (unsigned int i = 0; i < request->nr_flags && !ret; i++) {
-		const struct bpmu_flag *flag = &request->flag_words[i];
-		enum bpmu_term term = libpfm4_meaning(request, found, flag);
+	for (unsigned int i = 0; i < query->nr_flags && !ret; i++) {
+		const struct bpmu_flag *flag = &query->flags[i];
+		enum bpmu_term term = libpfm4_meaning(query, meaning, flag);
 		unsigned int precision = 0, *most = flag->of_group ? &group : &own;
 
-		if (found->claimed_flags & BIT(i))
+		if (meaning->claimed_flags & BIT(i))
 			continue;
-		ret = term == NR_TERMS ? add_letters(request, terms, flag, &precision) :
-					 bpmu_term_set(request, terms, term, 1);
+		ret = term == NR_TERMS ? add_letters(query, terms, flag, &precision) :
+					 bpmu_term_set(query, terms, term, 1);
 		*most = precision > *most ? precision : *most;
 	}
 	if (ret)
 		return ret;
-	if ((terms->wishes & WISH_HYPERVISOR) && !(terms->given & MODE_TERMS) &&
-	    found->type != BAREPMU_TYPE_SOFTWARE)
-		return bpmu_refuse(
-			request, EOPNOTSUPP, "add u or k; on AMD, :H counts only outside guests",
+	if ((terms->letters & LETTER_HYPERVISOR) && !(terms->given & MODE_TERMS) &&
+	    meaning->type != BAREPMU_TYPE_SOFTWARE)
+		return bpmu_query_refuse(
+			query, EOPNOTSUPP, "add u or k; on AMD, :H counts only outside guests",
 			":h alone counts a hypervisor's privilege level, which x86 does not have");
-	return set_precision(request, terms, own + group) ?: check_guest_filter(request, found);
+	return set_precision(query, terms, own + group) ?: check_guest_filter(query, meaning);
 }

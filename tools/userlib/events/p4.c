@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* What libpfm4 leaves out of a Pentium 4 event: its ESCR unit, and the events that it needs. */
-#include "internal.h"
+#include "../../../rules/registers.h"
+#include "../error.h"
+#include "list.h"
+#include "p4.h"
+#include "words.h"
 
 /*
  * b2b_cycles, bnr, snoop and response are in no unit: the manual puts them on the FSB's ESCRs with
@@ -37,9 +41,9 @@ static const struct {
 	[BAREPMU_P4_CRU45] = { "CRU45", "" },
 };
 
-/* Replay metrics that tag nothing unless another event is being counted, on these counters. */
+/* These replay metrics tag nothing unless another event is being counted, on these counters. */
 static const struct companion {
-	uint64_t cause, kind; /* in the two tagging registers */
+	uint64_t cause, kind; /* These are bits of the two tagging registers. */
 	uint8_t unit, event;
 	uint64_t counters;
 	const char *name;
@@ -88,7 +92,8 @@ const char *bpmu_p4_missing_companion(const struct barepmu_events *events, size_
 	return NULL;
 }
 
-int bpmu_p4_check(const struct barepmu_events *events, size_t index, struct barepmu_error *error)
+static int check_event(const struct barepmu_events *events, size_t index,
+		       struct barepmu_error *error)
 {
 	const char *companion = bpmu_p4_missing_companion(events, index);
 	const struct barepmu_event *event = &events->array[index];
@@ -103,4 +108,13 @@ int bpmu_p4_check(const struct barepmu_events *events, size_t index, struct bare
 		return bpmu_fail(error, EINVAL, "put the two in one pair of braces",
 				 "%s: it counts nothing without %s in its group", label, companion);
 	return 0;
+}
+
+int bpmu_p4_check(const struct barepmu_events *events, struct barepmu_error *error)
+{
+	int ret = 0;
+
+	for (size_t i = 0; events->cpu.pmu == BAREPMU_FAMILY_P4 && i < events->nr && !ret; i++)
+		ret = check_event(events, i, error);
+	return ret;
 }

@@ -1,18 +1,22 @@
 // SPDX-License-Identifier: MIT
-/* Modifiers (":c=2") and terms ("/cmask=2/"), which are one vocabulary. */
+/* The vocabulary of terms: their names, their ranges and the events that take them. */
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "internal.h"
+#include "nearest.h"
+#include "p4.h"
+#include "processor.h"
+#include "query.h"
+#include "terms.h"
+#include "words.h"
 
 #define FOR_SELECT (FOR_INTEL | FOR_AMD)
 #define FOR_COUNTERS (FOR_SELECT | FOR_P4)
 #define FOR_HARDWARE (FOR_COUNTERS | FOR_IBS_OP | FOR_IBS_FETCH)
 #define FOR_ALL (FOR_HARDWARE | FOR_SOFTWARE)
 
-/* The terms that perf has for every PMU, and barepmu for none. */
+/* perf has these terms for every PMU, and barepmu has them for none. */
 #define PERF_TERMS                                                                                   \
 	"config2 config3 config4 branch_type time call-graph stack-size max-stack nr inherit "       \
 	"no-inherit overwrite no-overwrite percore aux-output aux-action aux-sample-size metric-id " \
@@ -73,30 +77,20 @@ static const struct term {
 	[T_UMASK] = { "umask", "", 0, UINT64_MAX, FOR_COUNTERS, NULL, NULL },
 };
 
-int bpmu_refuse(const struct bpmu_request *request, int code, const char *remedy,
-		const char *format, ...)
-{
-	char message[sizeof(request->error->message)];
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(message, sizeof(message), format, args);
-	va_end(args);
-	return bpmu_fail(request->error, code, remedy, "%.300s: %s", request->text, message);
-}
-
-int bpmu_term_set(const struct bpmu_request *request, struct bpmu_terms *to, enum bpmu_term term,
+int bpmu_term_set(const struct bpmu_query *query, struct bpmu_terms *to, enum bpmu_term term,
 		  uint64_t value)
 {
 	if (value < terms[term].min || value > terms[term].max)
-		return bpmu_refuse(request, ERANGE, NULL,
-				   "%s=%" PRIu64 " is out of range (%" PRIu64 " to %" PRIu64 ")",
-				   terms[term].name, value, terms[term].min, terms[term].max);
+		return bpmu_query_refuse(query, ERANGE, NULL,
+					 "%s=%" PRIu64 " is out of range (%" PRIu64 " to %" PRIu64
+					 ")",
+					 terms[term].name, value, terms[term].min, terms[term].max);
 	if (term == T_PRECISE && value < to->value[term])
 		return 0;
 	if (term != T_PRECISE && bpmu_given(to, term) && to->value[term] != value)
-		return bpmu_refuse(request, EINVAL, NULL,
-				   "%s is given twice, with different values", terms[term].name);
+		return bpmu_query_refuse(query, EINVAL, NULL,
+					 "%s is given twice, with different values",
+					 terms[term].name);
 	to->given |= BIT(term);
 	to->value[term] = value;
 	return 0;
@@ -108,113 +102,109 @@ void bpmu_term_forget(struct bpmu_terms *from, enum bpmu_term term)
 	from->value[term] = 0;
 }
 
-bool bpmu_will_be_sampled(const struct bpmu_request *request, const struct bpmu_terms *given)
+static int set(struct bpmu_query *query, enum bpmu_term term, uint64_t value)
 {
-	return (request->flags & BAREPMU_PARSE_SAMPLING) || given->value[T_PERIOD] ||
-	       given->value[T_FREQUENCY];
-}
-
-static int set(struct bpmu_request *request, enum bpmu_term term, uint64_t value)
-{
-	if (request->part == IN_NAME &&
+	if (query->part == IN_NAME &&
 	    (term == T_CMASK || term == T_THRESHOLD || term == T_COMPLEMENT))
-		request->colon_filter = true;
-	return bpmu_term_set(request, &request->terms, term, value);
+		query->colon_filter = true;
+	return bpmu_term_set(query, &query->terms, term, value);
 }
 
-static int add_flag(struct bpmu_request *request, const char *word)
+static int add_flag(struct bpmu_query *query, const char *word)
 {
-	if (request->nr_flags == MAX_FLAGS)
-		return bpmu_refuse(request, E2BIG, NULL, "more than %d modifiers", MAX_FLAGS);
-	request->flag_words[request->nr_flags++] = (struct bpmu_flag){
+	if (query->nr_flags == MAX_FLAGS)
+		return bpmu_query_refuse(query, E2BIG, NULL, "more than %d modifiers", MAX_FLAGS);
+	query->flags[query->nr_flags++] = (struct bpmu_flag){
 		.word = word,
-		.perf_only = request->part != IN_NAME,
-		.of_group = request->part == AFTER_GROUP,
+		.perf_only = query->part != IN_NAME,
+		.of_group = query->part == AFTER_GROUP,
 	};
 	return 0;
 }
 
-static int add_counter(struct bpmu_request *request, const char *text)
+static int add_counter(struct bpmu_query *query, const char *text)
 {
 	const char *fixed = bpmu_after(text, "fixed");
 	uint64_t number, first = fixed ? BAREPMU_FIXED_BASE : 0;
 
 	/* The ABI's numbers for the fixed counters are welcome too. */
 	if (bpmu_number(fixed ?: text, 0, &number) || number >= 2ULL * BAREPMU_FIXED_BASE - first)
-		return bpmu_refuse(request, EINVAL, "give 0 to 31, or fixed0 to fixed31",
-				   "'%s' is not a counter", text);
-	return set(request, T_COUNTER, BIT(first + number));
+		return bpmu_query_refuse(query, EINVAL, "give 0 to 31, or fixed0 to fixed31",
+					 "'%s' is not a counter", text);
+	return set(query, T_COUNTER, BIT(first + number));
 }
 
-static int add_unit(struct bpmu_request *request, const char *text)
+static int add_unit(struct bpmu_query *query, const char *text)
 {
 	char remedy[256] = "the units are";
 
 	for (uint32_t unit = BAREPMU_P4_BPU; bpmu_p4_unit_name(unit); unit++) {
 		if (bpmu_same(text, bpmu_p4_unit_name(unit)))
-			return set(request, T_UNIT, unit);
+			return set(query, T_UNIT, unit);
 		bpmu_append(remedy, sizeof(remedy), " %s", bpmu_p4_unit_name(unit));
 	}
-	return bpmu_refuse(request, EINVAL, remedy, "'%s' is not an ESCR unit", text);
+	return bpmu_query_refuse(query, EINVAL, remedy, "'%s' is not an ESCR unit", text);
 }
 
-static int add_value(struct bpmu_request *request, enum bpmu_term term, const char *text)
+static int add_value(struct bpmu_query *query, enum bpmu_term term, const char *text)
 {
 	uint64_t value;
 	int ret;
 
 	if (!*text)
-		return bpmu_refuse(request, EINVAL, NULL, "%s= lacks its value", terms[term].name);
+		return bpmu_query_refuse(query, EINVAL, NULL, "%s= lacks its value",
+					 terms[term].name);
 	if (term == T_COUNTER)
-		return add_counter(request, text);
+		return add_counter(query, text);
 	if (term == T_UNIT)
-		return add_unit(request, text);
+		return add_unit(query, text);
 	if (term == T_NAME) {
-		if (request->terms.label)
-			return bpmu_refuse(request, EINVAL, NULL, "name is given twice");
-		request->terms.label = text;
+		if (query->terms.label)
+			return bpmu_query_refuse(query, EINVAL, NULL, "name is given twice");
+		query->terms.label = text;
 		return 0;
 	}
 	if (terms[term].max == 1 && bpmu_among(text, "y yes t true n no f false"))
-		return set(request, term, bpmu_among(text, "y yes t true"));
+		return set(query, term, bpmu_among(text, "y yes t true"));
 
 	ret = bpmu_number(text, 0, &value);
 	if (ret == -ERANGE)
-		return bpmu_refuse(request, ERANGE, NULL,
-				   "%s=%s is out of range: it exceeds 64 bits", terms[term].name,
-				   text);
+		return bpmu_query_refuse(query, ERANGE, NULL,
+					 "%s=%s is out of range: it exceeds 64 bits",
+					 terms[term].name, text);
 	if (ret)
-		return bpmu_refuse(request, EINVAL, "write it in decimal, or in hex after 0x",
-				   "the value of %s, '%s', is not a whole number from 0 up",
-				   terms[term].name, text);
-	return set(request, term, value);
+		return bpmu_query_refuse(query, EINVAL, "write it in decimal, or in hex after 0x",
+					 "the value of %s, '%s', is not a whole number from 0 up",
+					 terms[term].name, text);
+	return set(query, term, value);
 }
 
-int bpmu_term_add(struct bpmu_request *request, const char *key, const char *value)
+int bpmu_term_add(struct bpmu_query *query, const char *key, const char *value)
 {
 	enum bpmu_term term = 0;
-	bool in_slashes = request->part == IN_SLASHES;
+	bool in_slashes = query->part == IN_SLASHES;
 
 	/* perf has no letters between slashes, so there "e" and "I" are the terms of those names. */
 	if (!value && bpmu_is_letters(key) && !(in_slashes && bpmu_letters_may_be_mask(key)))
-		return add_flag(request, key);
+		return add_flag(query, key);
 	while (!bpmu_same(key, terms[term].name) && !bpmu_among(key, terms[term].aliases))
 		if (++term == NR_TERMS)
-			return NOT_MINE;
+			return BPMU_NO_MATCH;
 	if (value)
-		return add_value(request, term, value);
+		return add_value(query, term, value);
 
 	if (!in_slashes && bpmu_among(key, "e edge i"))
-		return add_flag(request, key);
+		return add_flag(query, key);
 	if (term == T_CMASK)
-		return bpmu_refuse(request, EINVAL, NULL, "%s needs a value, as in %s=1", key, key);
+		return bpmu_query_refuse(query, EINVAL, NULL, "%s needs a value, as in %s=1", key,
+					 key);
 	/* ANY, UOPS and the like are unit masks, unless they can only be terms. */
 	if (terms[term].max != 1 || (bpmu_among(key, "any ops uops guest host") && !in_slashes))
-		return NOT_MINE;
-	return set(request, term, 1);
+		return BPMU_NO_MATCH;
+	return set(query, term, 1);
 }
 
-unsigned int bpmu_term_scope(const struct bpmu_cpu *cpu, enum barepmu_event_type type)
+unsigned int bpmu_term_scope(const struct bpmu_processor *cpu, enum barepmu_event_type type)
 {
 	switch (type) {
 	case BAREPMU_TYPE_SOFTWARE:
@@ -236,18 +226,17 @@ bool bpmu_term_describe(enum bpmu_term term, unsigned int scope, struct barepmu_
 	return word->name && (terms[term].scope & scope);
 }
 
-int bpmu_term_refuse(const struct bpmu_request *request, enum barepmu_event_type type,
-		     const char *word)
+int bpmu_term_refuse(const struct bpmu_query *query, enum barepmu_event_type type, const char *word)
 {
-	unsigned int scope = bpmu_term_scope(request->cpu, type);
+	unsigned int scope = bpmu_term_scope(query->cpu, type);
 	struct bpmu_nearest nearest = { .typed = word };
-	char remedy[sizeof(request->error->remedy)] = "", alias[MAX_WORD];
+	char remedy[sizeof(query->error->remedy)] = "", alias[MAX_WORD];
 	struct barepmu_word shown;
 	const char *joint = " ";
 
 	if (bpmu_among(word, PERF_TERMS))
-		return bpmu_refuse(request, EOPNOTSUPP, "leave it out",
-				   "perf's term '%s' is not supported", word);
+		return bpmu_query_refuse(query, EOPNOTSUPP, "leave it out",
+					 "perf's term '%s' is not supported", word);
 	for (enum bpmu_term term = 0; term < NR_TERMS && strlen(word) > 2; term++) {
 		const char *aliases = terms[term].aliases;
 
@@ -258,8 +247,8 @@ int bpmu_term_refuse(const struct bpmu_request *request, enum barepmu_event_type
 			bpmu_nearest_offer(&nearest, NULL, alias);
 	}
 	if (nearest.nr && !nearest.best[0].distance)
-		return bpmu_refuse(request, EINVAL, NULL, "%s needs a value, as in %s=1", word,
-				   word);
+		return bpmu_query_refuse(query, EINVAL, NULL, "%s needs a value, as in %s=1", word,
+					 word);
 	bpmu_nearest_append(&nearest, remedy, sizeof(remedy));
 	bpmu_append(remedy, sizeof(remedy), "its modifiers are");
 	for (enum bpmu_term term = 0; term < NR_TERMS; term++) {
@@ -268,24 +257,25 @@ int bpmu_term_refuse(const struct bpmu_request *request, enum barepmu_event_type
 		bpmu_append(remedy, sizeof(remedy), "%s%s", joint, shown.name);
 		joint = ", ";
 	}
-	return bpmu_refuse(request, EINVAL, remedy, "this event has no modifier '%s' on %s", word,
-			   request->cpu->name);
+	return bpmu_query_refuse(query, EINVAL, remedy, "this event has no modifier '%s' on %s",
+				 word, query->cpu->name);
 }
 
-int bpmu_terms_check(const struct bpmu_request *request, const struct bpmu_found *found)
+int bpmu_terms_check(const struct bpmu_query *query, const struct bpmu_terms *given,
+		     enum barepmu_event_type type, bool raw)
 {
-	unsigned int scope = bpmu_term_scope(request->cpu, found->type);
+	unsigned int scope = bpmu_term_scope(query->cpu, type);
 
-	if (request->stray)
-		return bpmu_term_refuse(request, found->type, request->stray);
+	if (query->unknown_key)
+		return bpmu_term_refuse(query, type, query->unknown_key);
 	for (enum bpmu_term term = 0; term < NR_TERMS; term++) {
-		if (!bpmu_given(&found->terms, term))
+		if (!bpmu_given(given, term))
 			continue;
 		if (!(terms[term].scope & scope))
-			return bpmu_term_refuse(request, found->type, terms[term].name);
-		if (term >= T_UNIT && !found->raw)
-			return bpmu_refuse(request, EINVAL, "give a name or a code, not both",
-					   "%s= is part of a raw code", terms[term].name);
+			return bpmu_term_refuse(query, type, terms[term].name);
+		if (term >= T_UNIT && !raw)
+			return bpmu_query_refuse(query, EINVAL, "give a name or a code, not both",
+						 "%s= is part of a raw code", terms[term].name);
 	}
 	return 0;
 }
@@ -320,7 +310,7 @@ void bpmu_terms_append(const struct bpmu_terms *given, char *text, size_t size)
 	for (enum bpmu_term term = T_PRECISE; term <= T_UNIT; term++)
 		if (given->value[term])
 			append_term(term, given->value[term], text, size);
-	if (given->wishes & WISH_PINNED)
+	if (given->letters & LETTER_PINNED)
 		bpmu_append(text, size, ":D");
 	if (!given->value[T_USER] && !given->value[T_KERNEL])
 		bpmu_append(text, size, ":u=0:k=0");

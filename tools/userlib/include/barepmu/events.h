@@ -44,6 +44,25 @@ struct barepmu_events *barepmu_events_parse(const char *list, const char *cpu, u
 					    struct barepmu_error *error);
 
 /**
+ * barepmu_events_from_codes() - make an event list from codes, with no text to parse
+ * @array: the events, as the module takes them
+ * @nr: how many
+ * @size: sizeof(struct barepmu_event)
+ * @labels: a label or NULL for each event; or NULL for none
+ * @cpu: as for barepmu_events_parse()
+ * @error: filled on failure
+ *
+ * An event with no mode counts user mode, and one of IBS gets its unit. The rest is taken as it is,
+ * and the module judges it when a set is opened. An event's name, which is also its label if it has
+ * none, spells its first code as a raw event.
+ *
+ * Return: a list to give to barepmu_events_free(), or NULL and errno as for barepmu_events_parse().
+ */
+struct barepmu_events *barepmu_events_from_codes(const struct barepmu_event *array, size_t nr,
+						 size_t size, const char *const *labels,
+						 const char *cpu, struct barepmu_error *error);
+
+/**
  * barepmu_events_select() - copy some events of a list, with their groups renumbered
  * @events: the list
  * @indices: which, in rising order; NULL for the first @nr

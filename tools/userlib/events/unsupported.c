@@ -8,7 +8,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "internal.h"
+#include "../error.h"
+#include "query.h"
+#include "unsupported.h"
+#include "words.h"
 
 #define USE_PERF "count it with perf stat, which can run beside barepmu for this kind of event"
 #define NO_TRACEPOINTS "it is a tracepoint, and barepmu does not support those"
@@ -70,7 +73,7 @@ static const struct kind {
 };
 
 static const struct kind tracepoint = {
-	/* The common subsystems. Only root can look for the others in tracefs. */
+	/* These are the common subsystems. Only root can look for the others in tracefs. */
 	"alarmtimer block bpf_trace cgroup compaction cpuhp exceptions fib fib6 filelock filemap ftrace "
 	"huge_memory i2c initcall io_uring iommu ipi irq irq_vectors jbd2 kmem kvm kvmmmu libata lock "
 	"mce migrate mmap mmap_lock module msr napi neigh net nmi oom pagemap percpu power preemptirq "
@@ -130,11 +133,11 @@ static const struct kind *classify(const char *text)
 	return NULL;
 }
 
-int bpmu_refuse_foreign(const char *text, struct barepmu_error *error)
+int bpmu_refuse_unsupported(const char *text, struct barepmu_error *error)
 {
 	const struct kind *kind = classify(text);
 
 	if (!kind)
-		return NOT_MINE;
+		return BPMU_NO_MATCH;
 	return bpmu_fail(error, EOPNOTSUPP, kind->remedy, "%.300s: %s", text, kind->cause);
 }

@@ -1,42 +1,25 @@
 // SPDX-License-Identifier: MIT
-/* libpfm4's tables. Once it is initialised, all of its calls that are used here only read. */
+/* Calling libpfm4. Once it has been started, all the calls that are used here only read. */
 #include <perfmon/pfmlib.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-#include "internal.h"
+#include "pfm.h"
+#include "processor.h"
+#include "terms.h"
+#include "words.h"
 
-/* What an event's index has room for. PFM_PMU_MAX would hide a newer libpfm4's tables. */
+/* An event's index has room for so many tables. PFM_PMU_MAX would hide a newer libpfm4's tables. */
 #define MAX_TABLES 1024
 
-/*
- * libpfm4 encodes for a CPU that it has not detected only if a variable says so while it starts.
- * setenv() would be a race with every getenv() in the process, and would be inherited. So for
- * that one call, environ points to a copy with the variable added. The copy is never freed, since
- * another thread may be reading it.
- */
-static void start_with_all_tables(void)
-{
-	static char **copy;
-	char **original = environ;
-	size_t nr = 0;
-
-	while (original && original[nr])
-		nr++;
-	copy = calloc(nr + 2, sizeof(*copy));
-	if (copy) {
-		for (size_t i = 0; i < nr; i++)
-			copy[i] = original[i];
-		copy[nr] = "LIBPFM_ENCODE_INACTIVE=1";
-		__atomic_store_n(&environ, copy, __ATOMIC_RELEASE);
-	}
-	pfm_initialize();
-	if (environ == copy)
-		__atomic_store_n(&environ, original, __ATOMIC_RELEASE);
-}
+/* This says that the program did not start libpfm4 itself. It changes only under start()'s lock. */
+static bool started_here;
 
 /* The program may use libpfm4 too: it may have started it already, or have ended it since. */
 static void start(void)
@@ -45,8 +28,10 @@ static void start(void)
 	pfm_pmu_info_t info = { .size = sizeof(info) };
 
 	pthread_mutex_lock(&lock);
-	if (pfm_get_pmu_info(PFM_PMU_NONE, &info) == PFM_ERR_NOINIT)
-		start_with_all_tables();
+	if (pfm_get_pmu_info(PFM_PMU_NONE, &info) == PFM_ERR_NOINIT) {
+		pfm_initialize();
+		started_here = true;
+	}
 	pthread_mutex_unlock(&lock);
 }
 
@@ -67,7 +52,7 @@ static bool find_by_name(const char *name, pfm_pmu_info_t *info)
 }
 
 /* libpfm4 detects both tables of a hybrid model, and only their descriptions tell them apart. */
-static bool find_detected(const struct bpmu_cpu *cpu, unsigned int type, pfm_pmu_info_t *info)
+static bool find_detected(const struct bpmu_processor *cpu, unsigned int type, pfm_pmu_info_t *info)
 {
 	bool small = type == BAREPMU_CORE_EFFICIENT ||
 		     (cpu->cores[type]->quirks & QUIRK_SMALL_CORE);
@@ -85,7 +70,7 @@ static bool find_detected(const struct bpmu_cpu *cpu, unsigned int type, pfm_pmu
 	return false;
 }
 
-const char *bpmu_table_known(const char *name)
+const char *bpmu_pfm_known(const char *name)
 {
 	pfm_pmu_info_t info;
 
@@ -93,7 +78,8 @@ const char *bpmu_table_known(const char *name)
 	return find_by_name(name, &info) ? info.name : NULL;
 }
 
-bool bpmu_table_open(const struct bpmu_cpu *cpu, unsigned int type, struct bpmu_table *table)
+bool bpmu_pfm_open(const struct bpmu_processor *cpu, unsigned int type,
+		   struct bpmu_pfm_table *table)
 {
 	const char *names = cpu->tables[type];
 	char name[MAX_WORD];
@@ -117,14 +103,14 @@ bool bpmu_table_open(const struct bpmu_cpu *cpu, unsigned int type, struct bpmu_
 	return found;
 }
 
-bool bpmu_table_next(const struct bpmu_table *table, struct bpmu_row *row)
+bool bpmu_pfm_next(const struct bpmu_pfm_table *table, struct bpmu_pfm_row *row)
 {
 	int index = row->name ? pfm_get_event_next(row->index) : table->first;
 	pfm_event_info_t info = { .size = sizeof(info) };
 
 	if (index < 0 || pfm_get_event_info(index, PFM_OS_NONE, &info) != PFM_SUCCESS)
 		return false;
-	*row = (struct bpmu_row){
+	*row = (struct bpmu_pfm_row){
 		.index = index,
 		.name = info.name,
 		.description = info.desc ?: "",
@@ -133,10 +119,10 @@ bool bpmu_table_next(const struct bpmu_table *table, struct bpmu_row *row)
 	return true;
 }
 
-bool bpmu_table_find(const struct bpmu_table *table, const char *name, struct bpmu_row *row)
+bool bpmu_pfm_find(const struct bpmu_pfm_table *table, const char *name, struct bpmu_pfm_row *row)
 {
 	memset(row, 0, sizeof(*row));
-	while (bpmu_table_next(table, row))
+	while (bpmu_pfm_next(table, row))
 		if (bpmu_same(row->name, name))
 			return true;
 	return false;
@@ -155,7 +141,7 @@ static uint64_t term_of(const char *attribute)
 	return 0;
 }
 
-int bpmu_row_load(struct bpmu_row *row)
+int bpmu_pfm_row_load(struct bpmu_pfm_row *row)
 {
 	pfm_event_info_t event = { .size = sizeof(event) };
 
@@ -163,7 +149,7 @@ int bpmu_row_load(struct bpmu_row *row)
 	row->masks = calloc(event.nattrs + 1, sizeof(*row->masks));
 	row->masks_same_as = calloc(event.nattrs + 1, sizeof(*row->masks_same_as));
 	if (!row->masks || !row->masks_same_as) {
-		bpmu_row_unload(row);
+		bpmu_pfm_row_unload(row);
 		return -ENOMEM;
 	}
 	for (int i = 0; i < event.nattrs; i++) {
@@ -182,7 +168,7 @@ int bpmu_row_load(struct bpmu_row *row)
 	return 0;
 }
 
-void bpmu_row_unload(struct bpmu_row *row)
+void bpmu_pfm_row_unload(struct bpmu_pfm_row *row)
 {
 	free(row->masks);
 	free(row->masks_same_as);
@@ -191,24 +177,83 @@ void bpmu_row_unload(struct bpmu_row *row)
 	row->nr_masks = 0;
 }
 
-int bpmu_table_encode(const struct bpmu_table *table, const char *text, uint64_t *words)
+struct answer {
+	int status; /* This is one of libpfm4's. */
+	uint64_t codes[4];
+};
+
+static void encode_here(const char *text, struct answer *answer)
 {
-	uint64_t codes[4] = { 0 };
-	pfm_pmu_encode_arg_t arg = { .size = sizeof(arg),
-				     .codes = codes,
-				     .count = ARRAY_SIZE(codes) };
+	pfm_pmu_encode_arg_t arg = {
+		.size = sizeof(arg),
+		.codes = answer->codes,
+		.count = ARRAY_SIZE(answer->codes),
+	};
+
+	answer->status = pfm_get_os_event_encoding(text, PFM_PLM3, PFM_OS_NONE, &arg);
+}
+
+/*
+ * libpfm4 describes all its tables, but encodes for a CPU that it has not detected only if a variable
+ * was in the environment when it started. The environment belongs to the program, whose other threads
+ * may be reading, changing or passing it on. So a child process starts its copy of libpfm4 again, in
+ * an environment of its own, and leaves the answer in shared memory. If that fails, @answer stays as
+ * it was.
+ */
+static void encode_in_child(const char *text, struct answer *answer)
+{
+	/* Leaving out perf's own events saves reading sysfs and tracefs. */
+	static char *environment[] = { "LIBPFM_ENCODE_INACTIVE=1", "LIBPFM_DISABLED_PMUS=perf",
+				       NULL };
+	struct answer *shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE,
+				     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	sigset_t all, before;
+	pid_t child;
+
+	if (shared == MAP_FAILED) {
+		answer->status = PFM_ERR_NOMEM;
+		return;
+	}
+	*shared = *answer;
+
+	/* The program's signal handlers must not run in the child. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	child = fork();
+	if (!child) {
+		/* setenv() takes a lock, which another thread may have held at the fork. */
+		environ = environment;
+		pfm_terminate();
+		pfm_initialize();
+		encode_here(text, shared);
+		_exit(0);
+	}
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+
+	/* If the program reaps the child first, waitpid() fails, but only after the child has ended. */
+	while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
+		;
+	*answer = *shared;
+	munmap(shared, sizeof(*shared));
+}
+
+int bpmu_pfm_encode(const struct bpmu_pfm_table *table, const char *text, uint64_t *words)
+{
+	struct answer answer = { 0 };
 	char *whole;
-	int ret;
 
 	/* Without the table's name, "cycles" would come back as one of perf's enumerators. */
 	if (asprintf(&whole, "%s::%s", table->name, text) < 0)
 		return -ENOMEM;
-	ret = pfm_get_os_event_encoding(whole, PFM_PLM3, PFM_OS_NONE, &arg);
+	encode_here(whole, &answer);
+	/* A program that started libpfm4 itself has chosen its tables, and may be using it now. */
+	if (answer.status == PFM_ERR_NOTFOUND && started_here)
+		encode_in_child(whole, &answer);
 	free(whole);
-	words[0] = codes[0];
-	words[1] = codes[1];
+	words[0] = answer.codes[0];
+	words[1] = answer.codes[1];
 
-	switch (ret) {
+	switch (answer.status) {
 	case PFM_SUCCESS:
 		return 0;
 	case PFM_ERR_NOMEM:

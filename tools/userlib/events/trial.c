@@ -8,17 +8,22 @@
 #include <sched.h>
 #include <stdlib.h>
 
-#include "internal.h"
+#include "../error.h"
+#include "list.h"
+#include "processor.h"
+#include "terms.h"
+#include "trial.h"
+#include "typical.h"
 
-/* Long enough for every counter, and short enough for IBS. */
+/* This is long enough for every counter, and short enough for IBS. */
 #define TRIAL_PERIOD 1000000
 
 /*
  * Returns the module's reason to refuse @nr events as one group, which is BAREPMU_REASON_NONE if it
  * takes them, or a negative errno if it cannot be asked.
  */
-static int ask_module(const struct bpmu_cpu *cpu, const struct barepmu_event *array, size_t nr,
-		      const struct barepmu_options *options)
+static int ask_module(const struct bpmu_processor *cpu, const struct barepmu_event *array,
+		      size_t nr, const struct barepmu_options *options)
 {
 	struct barepmu_events *trial;
 	struct barepmu_error error;
@@ -39,8 +44,29 @@ static int ask_module(const struct bpmu_cpu *cpu, const struct barepmu_event *ar
 	return ret && error.refusal.reason ? (int)error.refusal.reason : ret;
 }
 
+/* Returns whether a typical part takes @event, and sets *@alone if only with the PMU to itself. */
+static bool ask_rules(const struct bpmu_processor *cpu, const struct barepmu_event *event,
+		      bool *alone)
+{
+	struct bpmu_hw_event hw;
+	struct bpmu_fault fault;
+	struct bpmu_model model;
+	unsigned int type;
+
+	*alone = false;
+	if (event->type != BAREPMU_TYPE_HARDWARE)
+		return true;
+	bpmu_typical_model(cpu, &model);
+	for_each_core_type(type, cpu->core_types) {
+		if (!bpmu_typical_encode(&model, event, type, &hw, &fault))
+			return false;
+		*alone |= hw.traits & BPMU_TRAIT_PMU_ALONE;
+	}
+	return true;
+}
+
 /* Without the module, the answer is that of a typical part of the model. */
-bool bpmu_precision_is_possible(const struct bpmu_cpu *cpu, const struct barepmu_event *event,
+bool bpmu_precision_is_possible(const struct bpmu_processor *cpu, const struct barepmu_event *event,
 				unsigned int flags)
 {
 	struct barepmu_options options = { .size = sizeof(options) };
@@ -49,7 +75,7 @@ bool bpmu_precision_is_possible(const struct bpmu_cpu *cpu, const struct barepmu
 	int reason;
 
 	sampled.period = sampled.period ?: TRIAL_PERIOD;
-	typical = bpmu_rules_accept(cpu, &sampled, &alone);
+	typical = ask_rules(cpu, &sampled, &alone);
 	/* A precision that keeps every other event off the PMU must be asked for by name. */
 	if (alone)
 		return false;
@@ -61,7 +87,7 @@ bool bpmu_precision_is_possible(const struct bpmu_cpu *cpu, const struct barepmu
 	return reason < 0 ? typical : reason == BAREPMU_REASON_NONE;
 }
 
-static bool is_crowded(int reason)
+static bool does_not_fit(int reason)
 {
 	return reason == BAREPMU_REASON_NO_COUNTER || reason == BAREPMU_REASON_NEEDS_PMU_ALONE ||
 	       reason == BAREPMU_REASON_TAKEN_ALONE || reason == BAREPMU_REASON_SHARED_REGISTER ||
@@ -69,7 +95,6 @@ static bool is_crowded(int reason)
 	       reason == BAREPMU_REASON_HOST_HOLDS_COUNTERS;
 }
 
-/* Gives each event of a weak group that does not fit a group of its own. */
 int bpmu_split_weak_groups(struct barepmu_events *events, struct barepmu_error *error)
 {
 	struct barepmu_event *array = events->array;
@@ -77,16 +102,16 @@ int bpmu_split_weak_groups(struct barepmu_events *events, struct barepmu_error *
 
 	for (size_t first = 0, end; first < events->nr; first = end) {
 		int reason = BAREPMU_REASON_NONE;
-		unsigned int wishes = 0;
+		unsigned int letters = 0;
 
 		for (end = first; end < events->nr && array[end].group == array[first].group; end++)
-			wishes |= events->spellings[end].wishes;
-		if (wishes & WISH_WEAK_GROUP)
+			letters |= events->spellings[end].letters;
+		if (letters & LETTER_WEAK_GROUP)
 			reason = ask_module(&events->cpu, &array[first], end - first, NULL);
 		if (reason == -ENOMEM)
 			return bpmu_fail(error, ENOMEM, NULL, "out of memory");
 		for (size_t i = first; i < end; i++) {
-			added += i > first && is_crowded(reason) &&
+			added += i > first && does_not_fit(reason) &&
 				 !(array[i].flags & BAREPMU_EVENT_CASCADE);
 			array[i].group += added;
 		}

@@ -7,7 +7,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "internal.h"
+#include "../error.h"
+#include "nearest.h"
+#include "pfm.h"
+#include "processor.h"
+#include "words.h"
 
 #define CPUID7_HYBRID BIT(15)
 #define CPUID_PERFCTR_CORE BIT(23)
@@ -16,7 +20,7 @@
 #define MAX_FAMILY (15 + UINT8_MAX)
 
 /* Gives @cpu the cores that the table has for its numbers. */
-static void set_cores(struct bpmu_cpu *cpu, enum bpmu_vendor vendor)
+static void set_cores(struct bpmu_processor *cpu, enum bpmu_vendor vendor)
 {
 	const struct bpmu_part *part = bpmu_find_part(vendor, cpu->family, cpu->model,
 						      cpu->stepping);
@@ -32,7 +36,7 @@ static void set_cores(struct bpmu_cpu *cpu, enum bpmu_vendor vendor)
 	cpu->unknown = part->flags & PART_UNKNOWN;
 }
 
-static void set_part(struct bpmu_cpu *cpu, const struct bpmu_part *part)
+static void set_part(struct bpmu_processor *cpu, const struct bpmu_part *part)
 {
 	cpu->family = part->family;
 	cpu->model = part->first_model;
@@ -40,14 +44,14 @@ static void set_part(struct bpmu_cpu *cpu, const struct bpmu_part *part)
 	set_cores(cpu, part->vendor);
 }
 
-static void set_no_pmu(struct bpmu_cpu *cpu)
+static void set_no_pmu(struct bpmu_processor *cpu)
 {
 	set_part(cpu, &bpmu_unknown_intel_part);
 	cpu->pmu = BAREPMU_FAMILY_NONE;
 	cpu->unknown = false;
 }
 
-static struct bpmu_cpu host = { .name = "this CPU", .host = true };
+static struct bpmu_processor host = { .name = "this CPU", .host = true };
 
 static void identify_intel_host(void)
 {
@@ -118,7 +122,7 @@ static const struct bpmu_part *part_called(const char *name)
 	return part;
 }
 
-static bool find_by_name(const char *name, struct bpmu_cpu *cpu)
+static bool find_by_name(const char *name, struct bpmu_processor *cpu)
 {
 	const struct bpmu_part *part = bpmu_same(name, "ix86arch") ? &bpmu_unknown_intel_part :
 								     part_called(name);
@@ -141,7 +145,7 @@ static bool is_own_table(const char *tables, const char *name)
 }
 
 /* The name of a table of libpfm4 stands for its core type alone, even on a hybrid part. */
-static bool find_by_table(const char *name, struct bpmu_cpu *cpu)
+static bool find_by_table(const char *name, struct bpmu_processor *cpu)
 {
 	const struct bpmu_part *part;
 
@@ -158,9 +162,9 @@ static bool find_by_table(const char *name, struct bpmu_cpu *cpu)
 }
 
 /* libpfm4 may have a table that no row names. The name of an AMD one gives its family. */
-static bool find_by_other_table(const char *name, struct bpmu_cpu *cpu)
+static bool find_by_other_table(const char *name, struct bpmu_processor *cpu)
 {
-	const char *table = bpmu_table_known(name), *amd;
+	const char *table = bpmu_pfm_known(name), *amd;
 
 	if (!table)
 		return false;
@@ -173,7 +177,7 @@ static bool find_by_other_table(const char *name, struct bpmu_cpu *cpu)
 }
 
 /* perf writes "GenuineIntel-6-8F" or "AuthenticAMD-25-61-2": a decimal family, then hex. */
-static bool find_by_number(const char *name, struct bpmu_cpu *cpu)
+static bool find_by_number(const char *name, struct bpmu_processor *cpu)
 {
 	const char *intel = bpmu_after(name, "GenuineIntel-");
 	const char *amd = bpmu_after(name, "AuthenticAMD-") ?: bpmu_after(name, "HygonGenuine-");
@@ -213,7 +217,7 @@ static int refuse_name(const char *name, struct barepmu_error *error)
 	return bpmu_fail(error, EINVAL, remedy, "unknown CPU model '%.200s'", name);
 }
 
-int bpmu_cpu_find(const char *name, struct bpmu_cpu *cpu, struct barepmu_error *error)
+int bpmu_processor_find(const char *name, struct bpmu_processor *cpu, struct barepmu_error *error)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	char joined[sizeof(cpu->name)] = "";

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+/* Events that are given by their code, as in "r1c0" or "cpu/event=0xc0,umask=1/". */
+#ifndef BPMU_EVENTS_RAW_H
+#define BPMU_EVENTS_RAW_H
+
+#include "query.h"
+
+/* Returns 0, a negative errno, or BPMU_NO_MATCH if the query has a name that is not a code. */
+int bpmu_raw_find(const struct bpmu_query *query, struct bpmu_meaning *meaning);
+
+#endif /* BPMU_EVENTS_RAW_H */
