@@ -13,6 +13,7 @@ void bpmu_amd_describe(const struct bpmu_cpu_id *id, struct bpmu_model *model)
 	const struct bpmu_core *core = model->part->cores[BAREPMU_CORE_MAIN];
 
 	model->nr_classes = 1;
+	model->slow_interrupts = true;
 	if (id->version >= 2)
 		model->features |= BAREPMU_FEATURE_GLOBAL_CONTROL;
 	if (id->ibs)

@@ -146,7 +146,7 @@ static const struct bpmu_part parts[] = {
 	{ AMD(0x17, 0x30, 0xff, "zen2"), MAIN(zen2, "amd64_fam17h_zen2") },
 	{ AMD(0x18, 0x00, 0x03, "dhyana"), MAIN(zen1, "amd64_fam17h_zen1") },
 	{ AMD(0x18, 0x04, 0xff, "hygon"), MAIN(zen1, "") },
-	{ AMD(0x19, 0x00, 0x0f, "zen3"), MAIN(zen2, "amd64_fam19h_zen3") },
+	{ AMD(0x19, 0x00, 0x0f, "zen3"), MAIN(zen2, "amd64_fam19h_zen3"), .flags = PART_IBS_1293 },
 	{ AMD(0x19, 0x20, 0x5f, "zen3"), MAIN(zen2, "amd64_fam19h_zen3") },
 	{ AMD(0x19, 0x10, 0x1f, "zen4"), MAIN(zen4, "amd64_fam19h_zen4") },
 	{ AMD(0x19, 0x60, 0xaf, "zen4"), MAIN(zen4, "amd64_fam19h_zen4") },

@@ -9,6 +9,7 @@
 /* These are flags of a part. */
 #define PART_UNKNOWN (1U << 0) /* It stands in for a CPU that the table lacks. */
 #define PART_BROKEN_PEBS (1U << 1) /* Its PEBS has errata that cannot be worked around. */
+#define PART_IBS_1293 (1U << 2) /* Its IBS gives some loads a wrong source (erratum 1293). */
 
 /* A part is a row of the table: some models of one family, and the cores that they have. */
 struct bpmu_part {

@@ -82,6 +82,7 @@ struct bpmu_model {
 	bool siblings_interfere; /* some rule is stricter with SMT on */
 	bool shared_extra_regs; /* siblings share the extra registers */
 	bool flush_selects; /* the counters need clearing out before they are reprogrammed */
+	bool slow_interrupts; /* another NMI can overtake the one that an overflow has raised */
 };
 
 /* bpmu_hw_event.flags: what the rest of the module has to know about an event. */

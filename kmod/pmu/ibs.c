@@ -9,11 +9,13 @@
 #include <linux/slab.h>
 #include <asm/perf_event.h>
 
+#include "../../rules/cpus.h"
 #include "backend.h"
 
 #define MIN_OP_PERIOD 0x90
 #define MIN_FETCH_PERIOD 0x10
 #define PERIOD_STEP 16
+#define FIRST_ZEN_FAMILY 0x17
 /* What perf sets an event's count of interrupts to, when they come too fast. */
 #define THROTTLED (~0ULL)
 
@@ -29,7 +31,11 @@ enum {
 };
 
 #define DATA3_LOAD BIT_ULL(0)
+#define DATA3_L1_MISS BIT_ULL(7)
+#define DATA3_JOINED_MISS BIT_ULL(16) /* The line was already on its way for an earlier miss. */
 #define DATA3_ADDRESS_VALID BIT_ULL(17)
+#define DATA3_L2_MISS BIT_ULL(20)
+#define DATA3_SOFTWARE_PREFETCH BIT_ULL(21)
 #define LATENCY_SHIFT 32
 
 struct bpmu_ibs {
@@ -83,6 +89,30 @@ bool bpmu_ibs_check(const struct barepmu_event *event, struct bpmu_fault *fault)
 	return true;
 }
 
+/* Returns whether the source is valid for a load that has missed the L1 cache. */
+static bool has_source(u64 data3)
+{
+	if ((bpmu_model.part->flags & PART_IBS_1293) &&
+	    (data3 & (DATA3_JOINED_MISS | DATA3_SOFTWARE_PREFETCH)))
+		return false;
+	/* The source describes what lies beyond the L2 cache. Not all older cores report its misses. */
+	return (data3 & DATA3_L2_MISS) || boot_cpu_data.x86 < FIRST_ZEN_FAMILY;
+}
+
+static void decode_op(const u64 *registers, struct bpmu_hit *hit)
+{
+	u64 data3 = registers[OP_DATA3];
+
+	if (!(data3 & DATA3_ADDRESS_VALID))
+		return;
+	hit->address = registers[OP_ADDRESS];
+	if (!(data3 & DATA3_LOAD) || !(data3 & DATA3_L1_MISS))
+		return;
+	hit->latency = (u16)(data3 >> LATENCY_SHIFT);
+	if (has_source(data3))
+		hit->source = registers[OP_DATA2];
+}
+
 static void on_sample(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs)
 {
 	const struct bpmu_ibs *ibs = event->overflow_handler_context;
@@ -92,15 +122,10 @@ static void on_sample(struct perf_event *event, struct perf_sample_data *data, s
 
 	memcpy(registers, raw->data + sizeof(u32), min(raw->size - sizeof(u32), sizeof(registers)));
 	hit.throttled = event->hw.interrupts == THROTTLED;
-	if (!ibs->op) {
+	if (ibs->op)
+		decode_op(registers, &hit);
+	else
 		hit.latency = (u16)(registers[FETCH_CONTROL] >> LATENCY_SHIFT);
-	} else if (registers[OP_DATA3] & DATA3_ADDRESS_VALID) {
-		hit.address = registers[OP_ADDRESS];
-		if (registers[OP_DATA3] & DATA3_LOAD) {
-			hit.source = registers[OP_DATA2];
-			hit.latency = (u16)(registers[OP_DATA3] >> LATENCY_SHIFT);
-		}
-	}
 	/* perf has put the sample's address and mode in @regs, so they are no use for unwinding. */
 	ibs->fn(ibs->cookie, &hit, data->period);
 }

@@ -20,9 +20,6 @@ static void on_sample(void *cookie, const struct bpmu_hit *hit, u64 period)
 	unsigned int i = event - set->events;
 	struct bpmu_context *ctx;
 
-	/* Every NMI runs both handlers, so this one may have served what the next is sent for. */
-	if (READ_ONCE(cpu->samplers))
-		bpmu_late_nmis_expect(&cpu->late, 1);
 	if (hit->throttled)
 		atomic64_inc(&set->throttles);
 	if (!t || !READ_ONCE(t->running) || !(event->request.flags & mode))

@@ -4,10 +4,16 @@
  * another NMI, may have dealt with the overflow, and nothing shows that the NMI is ours. The kernel
  * logs an NMI that nobody claims, or panics. So whoever deals with an overflow early records that
  * its NMI is expected, and the handler claims that many for a limited time.
+ *
+ * On Intel an overflow's NMI follows so closely that, if another overtakes it, the two come back to
+ * back, and the kernel knows to excuse the second. On AMD any number of other NMIs can come between,
+ * and none can be told from the one that is expected. There the handler claims every NMI for that
+ * time after each overflow, as perf's does.
  */
 #include <linux/jiffies.h>
 #include <linux/sched.h>
 
+#include "pmu/pmu.h"
 #include "sampling/late_nmi.h"
 
 #define GRACE (HZ / 10)
@@ -22,11 +28,14 @@ void bpmu_late_nmis_expect(struct bpmu_late_nmis *late, int nr)
 	atomic_set(&late->expected, min(nr, MAX_EXPECTED));
 }
 
-/* Returns whether an NMI is expected, and counts it as having come. */
+/* Returns whether an NMI is expected, and counts it as having come if that is certain. */
 bool bpmu_late_nmis_take(struct bpmu_late_nmis *late)
 {
-	return time_before(jiffies, READ_ONCE(late->until)) &&
-	       atomic_dec_if_positive(&late->expected) >= 0;
+	if (!time_before(jiffies, READ_ONCE(late->until)))
+		return false;
+	if (bpmu_model.slow_interrupts)
+		return atomic_read(&late->expected) > 0;
+	return atomic_dec_if_positive(&late->expected) >= 0;
 }
 
 /* Sleep until no NMI is expected on the CPU that @late belongs to. */

@@ -31,8 +31,13 @@ static int on_nmi(unsigned int type, struct pt_regs *regs)
 
 	if (!overflows)
 		return absorb(cpu);
-	/* This interrupt accounts for one overflow. Each of the others may bring its own. */
-	if (overflows & (overflows - 1))
+	/*
+	 * This NMI accounts for one overflow, and each of the others may bring its own. Where
+	 * interrupts are slow, it may be somebody else's and account for none.
+	 */
+	if (bpmu_model.slow_interrupts)
+		bpmu_late_nmis_expect(&cpu->late, 1);
+	else if (overflows & (overflows - 1))
 		bpmu_late_nmis_expect(&cpu->late, hweight64(overflows) - 1);
 	return NMI_HANDLED;
 }
