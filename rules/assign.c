@@ -6,10 +6,10 @@
  */
 #include "family.h"
 
-#define NOBODY 0xff
+#define NO_EVENT 0xff
 
-/* Sets of events are bitmaps. */
-struct plan {
+/* This is the state of one search. It keeps sets of events as bitmaps of their indices. */
+struct solver {
 	const struct bpmu_assignment *events;
 	u64 live;
 	u64 allowed[BPMU_MAX_LIVE];
@@ -17,9 +17,9 @@ struct plan {
 	struct bpmu_fault *fault;
 };
 
-static const struct bpmu_hw_event *hw_event_of(const struct plan *plan, unsigned int event)
+static const struct bpmu_hw_event *hw_event_of(const struct solver *solver, unsigned int event)
 {
-	return plan->events[event].hw;
+	return solver->events[event].hw;
 }
 
 static bool is_placed(const struct bpmu_assignment *event)
@@ -27,15 +27,15 @@ static bool is_placed(const struct bpmu_assignment *event)
 	return event->place.counter != BAREPMU_NO_COUNTER;
 }
 
-static bool fail(struct plan *plan, enum barepmu_reason reason, u64 events, u64 value)
+static bool fail(struct solver *solver, enum barepmu_reason reason, u64 events, u64 value)
 {
-	bpmu_reject(plan->fault, reason, value);
-	plan->fault->events = (u32)events;
+	bpmu_reject(solver->fault, reason, value);
+	solver->fault->events = (u32)events;
 	return false;
 }
 
 /* Fixed counters come first, being the highest. Restricted events tend to want the lowest. */
-static unsigned int favourite(const struct bpmu_hw_event *hw, u64 counters)
+static unsigned int preferred_counter(const struct bpmu_hw_event *hw, u64 counters)
 {
 	u64 plentiful = counters & ~(u64)hw->scarce;
 
@@ -44,124 +44,129 @@ static unsigned int favourite(const struct bpmu_hw_event *hw, u64 counters)
 
 struct matching {
 	u64 usable, taken;
-	u8 holder[64]; /* of each taken counter */
-	u8 evictor[BPMU_MAX_LIVE]; /* the event that wants this one's counter */
+	u8 holder[64]; /* This is the event on each taken counter. */
+	u8 wanted_by[BPMU_MAX_LIVE]; /* That event wants this one's counter. */
 };
 
-/* Move @event to @counter, its evictor to where it was, and so on back to the newcomer. */
-static void shift(struct plan *plan, struct matching *matching, unsigned int event,
+/* Moves @event to @counter, the event that wants its old one to there, and so on to the added one. */
+static void shift(struct solver *solver, struct matching *matching, unsigned int event,
 		  unsigned int counter)
 {
 	matching->taken |= BIT_ULL(counter);
-	for (; event != NOBODY; event = matching->evictor[event]) {
-		unsigned int vacated = plan->places[event].counter;
+	for (; event != NO_EVENT; event = matching->wanted_by[event]) {
+		unsigned int vacated = solver->places[event].counter;
 
-		plan->places[event].counter = (u8)counter;
+		solver->places[event].counter = (u8)counter;
 		matching->holder[counter] = (u8)event;
 		counter = vacated;
 	}
 }
 
-/* If no chain of moves frees a counter, the events reached are one too many for those seen. */
-static bool augment(struct plan *plan, struct matching *matching, unsigned int newcomer)
+/*
+ * Finds a counter for the event @added, by a breadth-first search for a chain of moves that frees one.
+ * If there is none, the events that it reached are one too many for the counters that it saw.
+ */
+static bool augment(struct solver *solver, struct matching *matching, unsigned int added)
 {
-	u64 waiting = BIT_ULL(newcomer), reached = waiting, seen = 0;
+	u64 waiting = BIT_ULL(added), reached = waiting, seen = 0;
 
-	matching->evictor[newcomer] = NOBODY;
+	matching->wanted_by[added] = NO_EVENT;
 	while (waiting) {
 		unsigned int event = bpmu_pop(&waiting);
-		u64 wanted = plan->allowed[event] & matching->usable & ~seen;
+		u64 wanted = solver->allowed[event] & matching->usable & ~seen;
 		u64 vacant = wanted & ~matching->taken;
 
 		if (vacant) {
-			shift(plan, matching, event, favourite(hw_event_of(plan, event), vacant));
+			shift(solver, matching, event,
+			      preferred_counter(hw_event_of(solver, event), vacant));
 			return true;
 		}
 		seen |= wanted;
 		while (wanted) {
 			unsigned int holder = matching->holder[bpmu_pop(&wanted)];
 
-			matching->evictor[holder] = (u8)event;
+			matching->wanted_by[holder] = (u8)event;
 			waiting |= BIT_ULL(holder);
 		}
 		reached |= waiting;
 	}
-	return fail(plan, BAREPMU_REASON_NO_COUNTER, reached, seen);
+	return fail(solver, BAREPMU_REASON_NO_COUNTER, reached, seen);
 }
 
-static bool match(struct plan *plan, u64 events, u64 usable)
+static bool match(struct solver *solver, u64 events, u64 usable)
 {
 	struct matching matching = { .usable = usable };
 
 	while (events)
-		if (!augment(plan, &matching, bpmu_pop(&events)))
+		if (!augment(solver, &matching, bpmu_pop(&events)))
 			return false;
 	return true;
 }
 
-static u64 footprint(const struct plan *plan, unsigned int event)
+static u64 footprint(const struct solver *solver, unsigned int event)
 {
-	return bpmu_footprint(hw_event_of(plan, event), plan->places[event].counter);
+	return bpmu_footprint(hw_event_of(solver, event), solver->places[event].counter);
 }
 
-/* Whether the place of @event goes with those of the @earlier coupled events. */
-static bool agrees(const struct plan *plan, unsigned int event, u64 earlier)
+/* Returns whether the place of @event goes with those of the @earlier coupled events. */
+static bool is_compatible(const struct solver *solver, unsigned int event, u64 earlier)
 {
-	const struct bpmu_hw_event *hw = hw_event_of(plan, event);
-	unsigned int counter = plan->places[event].counter;
+	const struct bpmu_hw_event *hw = hw_event_of(solver, event);
+	unsigned int counter = solver->places[event].counter;
 
 	if ((hw->flags & BPMU_NEED_CASCADE) &&
 	    !(event && (earlier & BIT_ULL(event - 1)) &&
-	      (bpmu_p4_followers(plan->places[event - 1].counter) & BIT_ULL(counter))))
+	      (bpmu_p4_followers(solver->places[event - 1].counter) & BIT_ULL(counter))))
 		return false;
 
 	while (earlier) {
 		unsigned int other = bpmu_pop(&earlier);
-		const struct bpmu_hw_event *rival = hw_event_of(plan, other);
+		const struct bpmu_hw_event *other_hw = hw_event_of(solver, other);
 
-		if (footprint(plan, event) & footprint(plan, other))
+		if (footprint(solver, event) & footprint(solver, other))
 			return false;
-		if (hw->unit && hw->unit == rival->unit && hw->select != rival->select &&
-		    bpmu_p4_side(counter) == bpmu_p4_side(plan->places[other].counter))
+		if (hw->unit && hw->unit == other_hw->unit && hw->select != other_hw->select &&
+		    bpmu_p4_side(counter) == bpmu_p4_side(solver->places[other].counter))
 			return false;
 	}
 	return true;
 }
 
 /*
- * Place the coupled events of @todo after those of @done, then the @plain ones around them. This
+ * Places the coupled events of @todo after those of @done, then the @plain ones around them. This
  * recurses once for each coupled event, and the caller has seen that each can have a counter.
  */
 /* NOLINTNEXTLINE(misc-no-recursion) */
-static bool search(struct plan *plan, u64 todo, u64 done, u64 plain, u64 usable)
+static bool search(struct solver *solver, u64 todo, u64 done, u64 plain, u64 usable)
 {
 	unsigned int event;
 	u64 untried;
 
 	if (!todo)
-		return !plain || match(plan, plain, usable);
+		return !plain || match(solver, plain, usable);
 
 	event = bpmu_pop(&todo);
-	for (untried = plan->allowed[event] & usable; untried;) {
-		unsigned int counter = favourite(hw_event_of(plan, event), untried);
+	for (untried = solver->allowed[event] & usable; untried;) {
+		unsigned int counter = preferred_counter(hw_event_of(solver, event), untried);
 
 		untried &= ~BIT_ULL(counter);
-		plan->places[event].counter = (u8)counter;
-		if (agrees(plan, event, done) && search(plan, todo, done | BIT_ULL(event), plain,
-							usable & ~footprint(plan, event)))
+		solver->places[event].counter = (u8)counter;
+		if (is_compatible(solver, event, done) &&
+		    search(solver, todo, done | BIT_ULL(event), plain,
+			   usable & ~footprint(solver, event)))
 			return true;
 	}
 	return false;
 }
 
-static bool place_block(struct plan *plan, unsigned int block)
+static bool place_block(struct solver *solver, unsigned int block)
 {
-	u64 rest = plan->live, coupled = 0, plain = 0, cascades = 0, counters = 0;
-	bool wired = false;
+	u64 rest = solver->live, coupled = 0, plain = 0, cascades = 0, counters = 0;
+	bool has_escr = false;
 
 	while (rest) {
 		unsigned int event = bpmu_pop(&rest);
-		const struct bpmu_hw_event *hw = hw_event_of(plan, event);
+		const struct bpmu_hw_event *hw = hw_event_of(solver, event);
 
 		if (hw->block != block)
 			continue;
@@ -171,17 +176,17 @@ static bool place_block(struct plan *plan, unsigned int block)
 			plain |= BIT_ULL(event);
 		if (hw->flags & BPMU_NEED_CASCADE)
 			cascades |= BIT_ULL(event);
-		wired |= hw->unit != 0;
-		counters |= plan->allowed[event];
+		has_escr |= hw->unit != 0;
+		counters |= solver->allowed[event];
 	}
 
-	if (!coupled || search(plan, coupled, 0, plain, ~0ULL))
+	if (!coupled || search(solver, coupled, 0, plain, ~0ULL))
 		return true;
 	if (cascades)
-		return fail(plan, BAREPMU_REASON_BAD_CASCADE, cascades | cascades >> 1, 0);
-	if (wired)
-		return fail(plan, BAREPMU_REASON_SHARED_REGISTER, coupled, 0);
-	return fail(plan, BAREPMU_REASON_NO_COUNTER, coupled | plain, counters);
+		return fail(solver, BAREPMU_REASON_BAD_CASCADE, cascades | cascades >> 1, 0);
+	if (has_escr)
+		return fail(solver, BAREPMU_REASON_SHARED_REGISTER, coupled, 0);
+	return fail(solver, BAREPMU_REASON_NO_COUNTER, coupled | plain, counters);
 }
 
 static unsigned int variants_of(const struct bpmu_assignment *event)
@@ -192,63 +197,64 @@ static unsigned int variants_of(const struct bpmu_assignment *event)
 }
 
 /* With the first of @users on @variant, all that can share it do, and the rest share the other variant. */
-static bool fill_extra_reg(struct plan *plan, u64 users, unsigned int variant)
+static bool fill_extra_reg(struct solver *solver, u64 users, unsigned int variant)
 {
-	const struct bpmu_hw_event *owners[2] = { NULL, NULL };
+	const struct bpmu_hw_event *holders[2] = { NULL, NULL };
 
-	owners[variant] = hw_event_of(plan, bpmu_lowest(users));
+	holders[variant] = hw_event_of(solver, bpmu_lowest(users));
 	while (users) {
 		unsigned int event = bpmu_pop(&users);
-		const struct bpmu_hw_event *hw = hw_event_of(plan, event);
-		unsigned int variants = variants_of(&plan->events[event]), own = variant;
+		const struct bpmu_hw_event *hw = hw_event_of(solver, event);
+		unsigned int variants = variants_of(&solver->events[event]), own = variant;
 
-		if (!(variants & BIT(variant)) || hw->extra != owners[variant]->extra)
+		if (!(variants & BIT(variant)) || hw->extra != holders[variant]->extra)
 			own = !variant;
-		if (!(variants & BIT(own)) || (owners[own] && owners[own]->extra != hw->extra))
+		if (!(variants & BIT(own)) || (holders[own] && holders[own]->extra != hw->extra))
 			return false;
-		owners[own] = hw;
-		plan->places[event].variant = (u8)own;
+		holders[own] = hw;
+		solver->places[event].variant = (u8)own;
 	}
 	return true;
 }
 
-static bool share_extra_regs(struct plan *plan, u64 events)
+static bool share_extra_regs(struct solver *solver, u64 events)
 {
 	while (events) {
-		const struct bpmu_hw_event *first = hw_event_of(plan, bpmu_lowest(events));
+		const struct bpmu_hw_event *first = hw_event_of(solver, bpmu_lowest(events));
 		u64 rest = events, users = 0;
 
 		while (rest) {
 			unsigned int event = bpmu_pop(&rest);
 
-			if (hw_event_of(plan, event)->extra_reg == first->extra_reg)
+			if (hw_event_of(solver, event)->extra_reg == first->extra_reg)
 				users |= BIT_ULL(event);
 		}
-		if (!fill_extra_reg(plan, users, first->variant) &&
-		    !fill_extra_reg(plan, users, !first->variant))
-			return fail(plan, BAREPMU_REASON_SHARED_REGISTER, users, 0);
+		if (!fill_extra_reg(solver, users, first->variant) &&
+		    !fill_extra_reg(solver, users, !first->variant))
+			return fail(solver, BAREPMU_REASON_SHARED_REGISTER, users, 0);
 		events &= ~users;
 	}
 	return true;
 }
 
-static bool match_around(struct plan *plan, unsigned int loner)
+/* Places the other events on fixed counters, since @exclusive shares the general ones with none. */
+static bool match_around_exclusive(struct solver *solver, unsigned int exclusive)
 {
-	u64 others = plan->live & ~BIT_ULL(loner);
+	u64 others = solver->live & ~BIT_ULL(exclusive);
 
-	if (others && (hw_event_of(plan, loner)->traits & BPMU_TRAIT_PMU_ALONE))
-		return fail(plan, BAREPMU_REASON_NEEDS_PMU_ALONE, plan->live, loner);
-	if (!match(plan, others, ~BPMU_GENERAL_COUNTERS))
-		return fail(plan, BAREPMU_REASON_TAKEN_ALONE, plan->fault->events | BIT_ULL(loner),
-			    loner);
-	return match(plan, BIT_ULL(loner), BPMU_GENERAL_COUNTERS);
+	if (others && (hw_event_of(solver, exclusive)->traits & BPMU_TRAIT_PMU_ALONE))
+		return fail(solver, BAREPMU_REASON_NEEDS_PMU_ALONE, solver->live, exclusive);
+	if (!match(solver, others, ~BPMU_GENERAL_COUNTERS))
+		return fail(solver, BAREPMU_REASON_TAKEN_ALONE,
+			    solver->fault->events | BIT_ULL(exclusive), exclusive);
+	return match(solver, BIT_ULL(exclusive), BPMU_GENERAL_COUNTERS);
 }
 
 bool bpmu_assign(struct bpmu_assignment *events, unsigned int nr, struct bpmu_fault *fault)
 {
-	struct plan plan = { .events = events, .fault = fault };
+	struct solver solver = { .events = events, .fault = fault };
 	u64 with_extra = 0, blocks = 0;
-	unsigned int i, loner = NOBODY;
+	unsigned int i, exclusive = NO_EVENT;
 
 	if (nr > BPMU_MAX_LIVE)
 		return bpmu_reject(fault, BAREPMU_REASON_TOO_MANY_EVENTS, BPMU_MAX_LIVE);
@@ -258,32 +264,33 @@ bool bpmu_assign(struct bpmu_assignment *events, unsigned int nr, struct bpmu_fa
 
 		if (!hw->counters)
 			continue;
-		plan.live |= BIT_ULL(i);
+		solver.live |= BIT_ULL(i);
 		if (!is_placed(&events[i]))
-			plan.allowed[i] = hw->counters & events[i].counters;
+			solver.allowed[i] = hw->counters & events[i].counters;
 		else if (events[i].place.counter < 64)
-			plan.allowed[i] = hw->counters & BIT_ULL(events[i].place.counter);
+			solver.allowed[i] = hw->counters & BIT_ULL(events[i].place.counter);
 
 		if (hw->extra_reg)
 			with_extra |= BIT_ULL(i);
 		if (hw->unit || (hw->traits & BPMU_TRAIT_PAIR))
 			blocks |= BIT_ULL(hw->block);
 		if ((hw->traits & BPMU_TRAIT_PMU_ALONE) ||
-		    ((hw->traits & BPMU_TRAIT_TAKEN_ALONE) && loner == NOBODY))
-			loner = i;
+		    ((hw->traits & BPMU_TRAIT_TAKEN_ALONE) && exclusive == NO_EVENT))
+			exclusive = i;
 	}
 
-	if (loner == NOBODY ? !match(&plan, plan.live, ~0ULL) : !match_around(&plan, loner))
+	if (exclusive == NO_EVENT ? !match(&solver, solver.live, ~0ULL) :
+				    !match_around_exclusive(&solver, exclusive))
 		return false;
 	while (blocks)
-		if (!place_block(&plan, bpmu_pop(&blocks)))
+		if (!place_block(&solver, bpmu_pop(&blocks)))
 			return false;
-	if (!share_extra_regs(&plan, with_extra))
+	if (!share_extra_regs(&solver, with_extra))
 		return false;
 
-	while (plan.live) {
-		i = bpmu_pop(&plan.live);
-		events[i].place = plan.places[i];
+	while (solver.live) {
+		i = bpmu_pop(&solver.live);
+		events[i].place = solver.places[i];
 	}
 	return true;
 }

@@ -11,7 +11,7 @@
 #define P4_NR_COUNTERS 18
 #define P4_NR_UNITS (BAREPMU_P4_CRU45 + 1)
 #define P4_NR_BLOCKS 4
-/* The counters that a unit's even ESCR can feed, and those of its odd one. */
+/* A unit's even ESCR can feed the first of these sets of counters, and its odd one the second. */
 #define P4_EVEN_COUNTERS 0x13333ULL
 #define P4_ODD_COUNTERS 0x2ccccULL
 
@@ -23,7 +23,7 @@ static inline unsigned int bpmu_lowest(u64 bits)
 	return (unsigned int)__builtin_ctzll(bits);
 }
 
-/* The lowest bit of *@bits, which it removes. */
+/* Removes the lowest bit of *@bits, and returns its number. */
 static inline unsigned int bpmu_pop(u64 *bits)
 {
 	unsigned int bit = bpmu_lowest(*bits);
@@ -38,7 +38,7 @@ static inline bool bpmu_reject(struct bpmu_fault *fault, enum barepmu_reason rea
 	return false;
 }
 
-/* The bits of an event select that say in which modes it counts, and whether it interrupts. */
+/* Returns the bits of a select that say in which modes it counts, and whether it interrupts. */
 static inline u64 bpmu_select_modes(const struct barepmu_event *event)
 {
 	return (event->flags & BAREPMU_EVENT_USER ? SELECT_USER : 0) |
@@ -75,10 +75,10 @@ void bpmu_p4_describe(const struct bpmu_cpu_id *id, struct bpmu_model *model);
 bool bpmu_p4_encode(const struct bpmu_encode_args *args, struct bpmu_hw_event *hw,
 		    struct bpmu_fault *fault);
 bool bpmu_p4_has_unit(const struct bpmu_model *model, unsigned int unit);
-/* The counters that an overflow of @counter can start. */
+/* Returns the counters that an overflow of @counter can start. */
 u64 bpmu_p4_followers(unsigned int counter);
 
-/* 0 if the even ESCR of a unit feeds @counter, 1 if the odd one does. */
+/* Returns 0 if the even ESCR of a unit feeds @counter, and 1 if the odd one does. */
 static inline unsigned int bpmu_p4_side(unsigned int counter)
 {
 	return (P4_ODD_COUNTERS >> counter) & 1;

@@ -19,7 +19,7 @@ static const u32 block_counters[P4_NR_BLOCKS] = { 0x0000f, 0x000f0, 0x00f00, 0x3
 static const struct unit {
 	u8 block;
 	u8 select;
-	u64 per_thread; /* the events that are known to tell the two threads apart */
+	u64 per_thread; /* These events are known to tell the two threads apart. */
 	u64 even_only, odd_only;
 	u64 unsupported;
 } units[P4_NR_UNITS] = {
