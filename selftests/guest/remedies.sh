@@ -59,6 +59,56 @@ common_remedies() {
 	many=$(yes branches:u | head -n 12 | xargs | tr ' ' ,)
 	advises 'too large a group' 'out of braces' barepmu stat --passes -e "{$many}" true
 	tap_check '  fits without them' barepmu stat --passes -e "$many" true
+
+	advises 'a ring too small for the stack' 'use 8 pages' $record --call-graph dwarf -m 4 true
+	tap_check '  works with so many' $record --call-graph dwarf -m 8 true
+}
+
+machine_remedies() {
+	sysctl -qw kernel.nmi_watchdog=1
+	advises 'the watchdog' 'sysctl kernel.nmi_watchdog=0' barepmu stat -e cycles true
+	sysctl -qw kernel.nmi_watchdog=0
+	tap_check '  is out of the way then' barepmu stat -e cycles true
+
+	online=/sys/devices/system/cpu/cpu1/online
+	echo 0 >$online
+	advises 'an offline CPU' "echo 1 | sudo tee $online" barepmu stat -C 1 -e cycles true
+	echo 1 >$online
+	tap_check '  can be counted then' barepmu stat -C 1 -e cycles true
+}
+
+event_remedies() {
+	advises 'an event that needs the PMU alone' 'a group of its own' \
+		barepmu stat -e '{INST_RETIRED:PREC_DIST,cycles}' true
+	tap_equal '  is not sent to passes, which keep a group together' '' \
+		"$(echo "$said" | grep -e --passes)"
+	tap_check '  and works in one' barepmu stat -e '{INST_RETIRED:PREC_DIST},cycles' true
+
+	advises 'an event without its extra register' offcore_rsp= barepmu stat -e r1b7 true
+	offcore=cpu/event=0xb7,umask=1,offcore_rsp=0x1000
+	tap_check '  works with it' barepmu stat -e "${offcore}1/" true
+	three=${offcore}1/,${offcore}2/,${offcore}4/
+	advises 'three values for two registers' 'out of braces' barepmu stat -e "{$three}" true
+	tap_check '  fit in passes' barepmu stat --passes -e "$three" true
+}
+
+# shellcheck disable=SC2086
+lockdown_remedies() {
+	echo confidentiality >/sys/kernel/security/lockdown
+	advises lockdown 'such as cycles:u' $record -e cycles:upp true
+	tap_check '  allows that' $record -e cycles:u true
+}
+
+sibling_remedies() {
+	advises 'an event that needs its core' 'taskset -c 0 barepmu ...), or use --no-inherit' \
+		barepmu stat -e INST_RETIRED:PREC_DIST true
+	tap_check '  works on one CPU' taskset -c 0 barepmu stat -e INST_RETIRED:PREC_DIST true
+	tap_check '  and without children' barepmu stat --no-inherit -e INST_RETIRED:PREC_DIST true
+}
+
+node_remedies() {
+	advises 'an event of the node' 'barepmu stat -C 0' barepmu stat -a -e r1e0 true
+	tap_check '  works on one CPU' barepmu stat -C 0 -e r1e0 true
 }
 
 # shellcheck disable=SC2086
@@ -72,12 +122,17 @@ pebs_remedies() {
 	advises 'load latency is not told to leave out :p' 'always needs PEBS' \
 		$record -a -e mem-loads:pp true
 	tap_check '  and works on a command' $record -e mem-loads:pp true
+	advises 'too much precision' 'use :pp' $record -e branches:ppp true
+	tap_check '  works with less' $record -e branches:pp true
 }
 
 # shellcheck disable=SC2086
 ibs_remedies() {
 	needs IBS CAP_PERFMON $record -e ibs_op:u true
 	advises 'IBS that is in use' 'one IBS sampler' $record -e ibs_op $record -e ibs_op true
+
+	advises 'IBS in stat' 'barepmu record -c PERIOD' barepmu stat -e ibs_op true
+	tap_check '  works in record' $record -e ibs_op -c 100000 true
 
 	limit=kernel.perf_event_max_sample_rate
 	usual=$(sysctl -n $limit)
@@ -90,9 +145,18 @@ ibs_remedies() {
 	sysctl -qw "$limit=$usual"
 }
 
-case $BAREPMU_LAB_CPU in
-sandybridge) common_remedies && pebs_remedies ;;
+case ${1-$BAREPMU_LAB_CPU} in
+sandybridge)
+	common_remedies
+	machine_remedies
+	event_remedies
+	pebs_remedies
+	# Lockdown comes last, since it cannot be undone.
+	lockdown_remedies
+	;;
+siblings) sibling_remedies ;;
+barcelona) node_remedies ;;
 zen2) ibs_remedies ;;
-*) tap_skip 'remedies' 'needs the model sandybridge or zen2' ;;
+*) tap_skip 'remedies' 'needs the model sandybridge, zen2 or barcelona' ;;
 esac
 tap_done

@@ -15,7 +15,7 @@
 #define SEE_DOCTOR "run `barepmu doctor`"
 #define AS_ROOT "{CAP_PERFMON}"
 #define IN_TURNS "count fewer at once, or leave them out of braces and use `barepmu stat --passes`"
-#define OWN_GROUP "give it a group of its own, or use `barepmu stat --passes`"
+#define OWN_GROUP "give it a group of its own{passes}"
 #define OTHER_SET "wait for {holder} to close its set"
 #define SAME_RELEASE "check the options, and that the module and the library are of one release"
 
@@ -345,6 +345,10 @@ static void put_field(FILE *out, const char *field, const struct refused *refuse
 			      "choose another event, since this one always needs PEBS" :
 			      "leave out :p",
 		      out);
+	} else if (!strcmp(field, "passes")) {
+		/* Where groups may take turns, the user wrote this one, and passes would keep it. */
+		if (!(config->flags & BAREPMU_SET_MULTIPLEX))
+			fputs(", or use `barepmu stat --passes`", out);
 	} else if (!strcmp(field, "others")) {
 		put_events(out, refused, value);
 	} else if (!strcmp(field, "culprit")) {
