@@ -172,6 +172,8 @@ int bpmu_set_read(struct bpmu_set *set, struct barepmu_value *values, struct bar
 		bpmu_hold(set->first, copy, &sum);
 	if (ended)
 		detail->status |= BAREPMU_STATUS_ENDED;
+	if (unlikely(READ_ONCE(set->conflict.confined)))
+		detail->status |= BAREPMU_STATUS_CONFINED;
 	detail->missed_threads = atomic_read(&set->missed_threads);
 	detail->setuid_threads = atomic_read(&set->setuid_threads);
 	detail->lost_records = atomic64_read(&set->lost_records);

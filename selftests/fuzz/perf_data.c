@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Any bytes as a perf.data file, through everything that barepmu report does with one. */
-/* sources: tools/cli/cli.c tools/cli/path.c tools/cli/text.c */
+/* sources: tools/cli/alloc.c tools/cli/cli.c tools/cli/path.c tools/cli/text.c */
 /* sources: tools/cli/profile/[a-z]*.c selftests/profile/scene.c */
 #include <sys/mman.h>
 #include <unistd.h>

@@ -48,4 +48,10 @@ if in_lab; then
 else
 	tap_skip 'that cost is the same in every worker' 'needs the emulator'
 fi
+
+if [ "${1-}" != 0.1.0 ]; then
+	passes=$("$examples/passes" "$(yes branches | head -n 24 | tr '\n' ,)instructions" 2>&1)
+	near 'passes count more events than fit' 1000000 100 \
+		"$(echo "$passes" | sed -n 's/^instructions: min \([0-9]*\),.*/\1/p')"
+fi
 tap_done

@@ -98,6 +98,107 @@ TEST(ctrl_c_ends_the_runs_and_still_prints_the_counts)
 	EXPECT_HAS(screen, "interrupted");
 }
 
+/* The command works briefly in each run but number @slow, from 1, in which it does @action. */
+static struct tool start_runs(const char *options, int slow, const char *action)
+{
+	shell("echo 1 >run");
+	return tool_start(
+		"stat %s sh -c 'read n <run; echo $((n + 1)) >run; [ $n != %d ] || { : >slow; %s; }'",
+		options, slow, action);
+}
+
+static struct tool interrupt_run(const char *options, int slow, const char *action)
+{
+	struct tool run;
+
+	unlink("slow");
+	run = start_runs(options, slow, action);
+	while (access("slow", F_OK))
+		sleep_ms(10);
+	kill(run.pid, SIGTERM);
+	return tool_finish(run);
+}
+
+TEST(a_first_run_that_is_cut_short_is_marked_and_has_no_statistics)
+{
+	struct json_object *report, *line;
+	struct tool run;
+
+	enter_scratch();
+	report = parse_json(interrupt_run("--json -r 5 -e task-clock", 1, "exec sleep 1000").err);
+	line = event(report, 0);
+	EXPECT_STREQ("true", text(report, "cut_short"));
+	EXPECT_EQ(0, number(member(report, "elapsed_spread_ns"), "runs"));
+	EXPECT_EQ(0, number(line, "runs"));
+	EXPECT_EQ(0, length(line, "counts"));
+	EXPECT_STREQ("null", text(line, "min"));
+	EXPECT_STREQ("null", text(line, "mean"));
+	EXPECT_STREQ("true", text(line, "partial"));
+	EXPECT_NE(NO_NUMBER, count(report, 0));
+
+	run = interrupt_run("-r 5 -e task-clock", 1, "exec sleep 1000");
+	EXPECT_EQ(-SIGTERM, run.status);
+	EXPECT_HAS(run.err, "cut short by a signal");
+	EXPECT_HAS(run.err, "before any run had finished");
+	EXPECT_LACKS(run.err, "mean of");
+	EXPECT_LACKS(run.err, "median");
+	run = interrupt_run("-x, -r 5 -e task-clock", 1, "exec sleep 1000");
+	EXPECT_HAS(run.err, ",task-clock,,");
+	EXPECT_HAS(run.err, "# cut short");
+}
+
+/* A command that catches the signal exits as if nothing had happened. */
+TEST(a_later_run_that_is_interrupted_is_left_out)
+{
+	struct json_object *report;
+
+	enter_scratch();
+	report = parse_json(interrupt_run("--json -r 5 -e task-clock", 3,
+					  "trap exit TERM; while :; do sleep 1; done")
+				    .err);
+	EXPECT_EQ(2, number(event(report, 0), "runs"));
+	EXPECT_STREQ("false", text(report, "cut_short"));
+	EXPECT_HAS(text(report, "notes"), "2 of the 5 runs");
+}
+
+TEST(a_run_whose_command_is_killed_is_left_out)
+{
+	struct json_object *report;
+	struct tool run;
+
+	enter_scratch();
+	for (int slow = 1; slow <= 3; slow++) {
+		run = tool_finish(start_runs("--json -r 3 -e task-clock", slow, "kill -KILL $$"));
+		report = parse_json(run.err);
+		EXPECT_EQ(-SIGKILL, run.status);
+		EXPECT_EQ(2, number(event(report, 0), "runs"));
+		EXPECT_EQ(2, number(member(report, "elapsed_spread_ns"), "runs"));
+		EXPECT_HAS(text(report, "notes"), "a signal ended the command in 1 of the 3 runs");
+	}
+	report = stat_json("-r 2 --timeout 50 -e task-clock sleep 1000");
+	EXPECT_EQ(2, number(event(report, 0), "runs"));
+}
+
+TEST(a_pass_that_is_cut_short_gives_no_counts_beside_whole_ones)
+{
+	struct json_object *report;
+	char options[1024];
+	int room;
+
+	NEED_PMU();
+	enter_scratch();
+	room = capacity("branches:u");
+	snprintf(options, sizeof(options), "--json --passes -e %s",
+		 repeated("branches:u", 3 * room));
+	report = parse_json(interrupt_run(options, 2, "exec sleep 1000").err);
+	for (int i = 0; i < 3 * room; i++) {
+		EXPECT_EQ(i >= room, count(report, i) == NO_NUMBER);
+		EXPECT_STREQ(i < room ? "null" : "cut_short",
+			     text(event(report, i), "not_counted"));
+	}
+	EXPECT_HAS(text(report, "notes"), "1 of the 3 runs");
+}
+
 TEST(progress_is_shown_only_on_a_terminal)
 {
 	static const char *const argv[] = {
@@ -171,6 +272,9 @@ TEST(the_end_of_counting_at_a_setuid_exec_is_reported)
 	report = stat_json("-e task-clock sh -c './other; ./other; true'");
 	EXPECT_EQ(2, number(report, "setuid_threads"));
 	EXPECT_HAS(text(report, "notes"), "set-uid");
+	report = stat_json("-e task-clock ./other");
+	EXPECT_STREQ("setuid", text(event(report, 0), "not_counted"));
+	EXPECT_HAS(text(event(report, 0), "caveat"), "stat -a");
 }
 
 TEST_HARNESS_MAIN

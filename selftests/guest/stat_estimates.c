@@ -24,6 +24,7 @@ TEST(estimates_of_a_steady_load_are_labelled_and_within_2_percent)
 		struct json_object *line = event(report, i);
 
 		EXPECT_STREQ("true", text(line, "estimated"));
+		EXPECT_STREQ("false", text(line, "rough"));
 		EXPECT_LT(number(line, "time_running_ns"), number(line, "time_enabled_ns"));
 		EXPECT_LT(number(line, "raw_count"), branches * 3 / 4);
 		EXPECT_GE(count(report, i), branches * 98 / 100);
@@ -50,6 +51,28 @@ TEST(the_table_marks_estimates_and_no_scale_leaves_them_raw)
 	EXPECT_EQ(number(event(report, 0), "raw_count"), count(report, 0));
 }
 
+TEST(an_estimate_from_a_few_turns_says_so_in_every_format)
+{
+	const char *load = "$W/static_loop $(seq 20)";
+	struct json_object *report;
+	char *list;
+
+	NEED_PMU();
+	list = repeated("branches:u", 2 * capacity("branches:u"));
+	EXPECT_HAS(tool_run("stat -e %s %s", list, load).err, "%, estimated) rough\n");
+	EXPECT_HAS(tool_run("stat -x, -e %s %s", list, load).err, "\n# rough: ");
+	report = parse_csv(tool_run("stat --csv -e %s %s", list, load).err, ',');
+	EXPECT_STREQ("true", text(event(report, 0), "rough"));
+	report = stat_json("-e %s %s", list, load);
+	EXPECT_STREQ("true", text(event(report, 0), "estimated"));
+	EXPECT_STREQ("true", text(event(report, 0), "rough"));
+	EXPECT_HAS(text(event(report, 0), "caveat"), "--passes");
+
+	report = stat_json("--passes -e %s %s", list, load);
+	EXPECT_STREQ("false", text(event(report, 0), "rough"));
+	EXPECT_STREQ("null", text(event(report, 0), "caveat"));
+}
+
 TEST(an_event_whose_turn_never_came_is_not_counted)
 {
 	struct json_object *report, *last;
@@ -63,6 +86,10 @@ TEST(an_event_whose_turn_never_came_is_not_counted)
 	EXPECT_STREQ("null", text(last, "metric"));
 	EXPECT_EQ(0, number(last, "time_running_ns"));
 	EXPECT_GT(number(last, "time_enabled_ns"), 0);
+	EXPECT_STREQ("no_turn", text(last, "not_counted"));
+	EXPECT_HAS(text(last, "caveat"), "--passes");
+	report = stat_json("--per-thread -e %s $W/static_loop", repeated("branches:u", 256));
+	EXPECT_HAS(text(event(report, 255), "caveat"), "count fewer events");
 
 	run = tool_run("stat -e %s $W/static_loop", repeated("branches:u", 256));
 	EXPECT_HAS(run.err, "<not counted>");

@@ -198,6 +198,18 @@ TEST(an_output_file_is_replaced_only_by_a_report)
 	EXPECT_EQ(2, length(parse_csv(file_text("log"), ','), "events"));
 }
 
+TEST(csv_keeps_the_columns_of_the_first_release_in_their_places)
+{
+	static const char header[] =
+		"event,count,estimated,time_enabled_ns,time_running_ns,partial,raw_count,metric,metric_unit,notes";
+
+	enter_scratch();
+	EXPECT_HAS(tool_run("stat --csv -e task-clock true").err, header);
+	ASSERT_EQ(0, shell("echo %s >log", header));
+	EXPECT_EQ(0, tool_run("stat --csv --append -o log -e task-clock true").status);
+	EXPECT_EQ(1, length(parse_csv(file_text("log"), ','), "events"));
+}
+
 TEST(an_unwritable_output_is_named)
 {
 	EXPECT_REFUSAL(tool_run("stat -o /no/such/file echo ran"), 1, "cannot write /no/such/file");
@@ -230,6 +242,7 @@ TEST(options_that_make_no_sense_are_named)
 		{ "stat -C 3-1 echo", "range" },
 		{ "stat -p -1", "process id" },
 		{ "stat -p 1 -a", "one kind of target" },
+		{ "stat -p 1 -t 1", "one kind of target" },
 		{ "stat --json --csv echo", "one of --json and --csv" },
 		{ "stat --json -x, echo", "one of --json and -x" },
 		{ "stat -x '' echo", "separator" },

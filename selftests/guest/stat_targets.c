@@ -211,6 +211,7 @@ TEST(ctrl_c_detaches_and_a_target_that_never_ran_is_not_counted)
 	report = report_of(tool_finish(run));
 	EXPECT_EQ(1, length(report, "events"));
 	EXPECT_STREQ("null", text(event(report, 0), "count"));
+	EXPECT_STREQ("never_ran", text(event(report, 0), "not_counted"));
 	close(crew->gate[1]);
 	EXPECT_EQ(0, reap(crew->pid));
 }
@@ -322,6 +323,92 @@ TEST(an_offline_cpu_is_named_and_one_that_comes_online_is_picked_up)
 	EXPECT_HAS(text(report, "notes"), "came online");
 	EXPECT_EQ(cpu, number(event(report, nr_cpus() - 1), "cpu"));
 	EXPECT_GE(count(report, nr_cpus() - 1), 9 * MILLION);
+}
+
+TEST(a_cpu_that_is_offline_for_an_interval_says_so)
+{
+	int cpu = nth_cpu(nr_cpus() - 1);
+	struct tool run;
+
+	NEED_PMU();
+	NEED_DISRUPT();
+	NEED_CPUS(2);
+	enter_scratch();
+	run = tool_run(
+		"stat -e instructions -C %d -I 100 -o out sh -c 'echo 0 >/sys/devices/system/cpu/cpu%d/online; until grep -q \"not counted\" out; do sleep 1; done'",
+		cpu, cpu);
+	ASSERT_EQ(0, set_cpu_online(cpu, true));
+	EXPECT_EQ(0, run.status);
+	EXPECT_HAS(file_text("out"), "# the CPU was offline");
+}
+
+/* Returns the list of CPUs that follows @option in a remedy. */
+static char *advised_cpus(const char *remedy, const char *option)
+{
+	const char *list = strstr(remedy, option);
+
+	list = list ? list + strlen(option) : "";
+	return strndup(list, strspn(list, "0123456789,-"));
+}
+
+TEST(an_event_of_another_core_type_says_so_and_the_remedy_works)
+{
+	struct json_object *report;
+	struct crew *crew;
+	struct tool run;
+	char *cpus;
+
+	NEED_ROOT();
+	SKIP_UNLESS(raw_info().counters[BAREPMU_CORE_EFFICIENT] &&
+			    !access("/sys/bus/event_source/devices/cpu_atom", F_OK),
+		    "needs a hybrid CPU that the kernel knows");
+	ASSERT_EQ(0, pin_thread(0, nth_cpu(0)));
+	run = tool_run("stat -e cpu_atom/instructions/u $W/static_loop");
+	EXPECT_HAS(run.err, "<not counted>");
+	EXPECT_HAS(run.err, "never ran on a cpu_atom core");
+	EXPECT_HAS(tool_run("stat -x, -e cpu_atom/instructions/u true").err, "\n# not counted: ");
+	report = parse_csv(tool_run("stat --csv -e cpu_atom/instructions/u true").err, ',');
+	EXPECT_STREQ("wrong_core_type", text(event(report, 0), "not_counted"));
+	cpus = advised_cpus(run.err, "taskset -c ");
+	ASSERT_EQ(
+		0,
+		shell("taskset -c %s barepmu stat -j -o /dev/stdout -e cpu_atom/instructions/u %s | grep -q '\"count\": 100....,'",
+		      cpus, workload("static_loop")));
+
+	report = stat_json("-C %d -e cpu_atom/instructions/ true", nth_cpu(0));
+	cpus = advised_cpus(text(event(report, 0), "caveat"), "-C ");
+	EXPECT_NE(NO_NUMBER, count(stat_json("-C %s -e cpu_atom/instructions/ true", cpus), 0));
+
+	crew = hire();
+	report = count_crew(crew,
+			    tool_start("stat -j -e cpu_atom/instructions/u -p %d", crew->pid));
+	cpus = advised_cpus(text(event(report, 0), "caveat"), "taskset -apc ");
+	crew = hire();
+	for (int i = 0; i < WORKERS; i++)
+		ASSERT_EQ(0, shell("taskset -pc %s %d >/dev/null", cpus, crew->tids[i]));
+	report = count_crew(crew,
+			    tool_start("stat -j -e cpu_atom/instructions/u -p %d", crew->pid));
+	EXPECT_COUNT(WORKERS * WORK, count(report, 0));
+}
+
+TEST(a_target_that_leaves_the_cpus_it_is_confined_to_says_so)
+{
+	struct json_object *report;
+	struct crew *crew;
+	struct tool run;
+
+	SKIP_UNLESS(lab_cpu_is("sandybridge") && raw_info().features & BAREPMU_FEATURE_SMT,
+		    "needs the emulator's Sandy Bridge with sibling threads");
+	ASSERT_EQ(0, pin_thread(0, nth_cpu(0)));
+	for (int moves = 1; moves >= 0; moves--) {
+		crew = hire();
+		run = tool_start("stat -j -e inst_retired.prec_dist:u -p %d", crew->pid);
+		ASSERT_TRUE(tool_await_counting(&run));
+		for (int i = 0; i < WORKERS; i++)
+			ASSERT_EQ(0, pin_thread(crew->tids[i], nth_cpu(moves)));
+		report = count_crew(crew, run);
+		EXPECT_STREQ(moves ? "confined" : "null", text(event(report, 0), "not_counted"));
+	}
 }
 
 TEST(an_event_that_needs_its_core_alone_comes_with_the_remedy)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* sources: tools/cli/cli.c tools/cli/text.c tools/cli/ids.c */
+/* sources: tools/cli/alloc.c tools/cli/cli.c tools/cli/text.c tools/cli/ids.c */
 /* The tool's handling of numbers that people type, and of text that may be any bytes. */
 #include <kselftest_harness.h>
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From the module's records to a file, and from there to barepmu report and to stock perf. */
-/* sources: tools/cli/cli.c tools/cli/path.c tools/cli/text.c */
+/* sources: tools/cli/alloc.c tools/cli/cli.c tools/cli/path.c tools/cli/text.c */
 /* sources: tools/cli/report.c tools/cli/profile/[a-z]*.c */
 /* sources: selftests/profile/scene.c selftests/profile/code.S */
 #include <fcntl.h>

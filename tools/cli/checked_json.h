@@ -4,7 +4,7 @@
  *
  * json-c reports a failed allocation as NULL, which is also its value for JSON's null, so an
  * unchecked call would print a wrong report. The macros below wrap its calls under their own names,
- * so that no caller can forget the check. Include cli.h, which declares what they use.
+ * so that no caller can forget the check.
  */
 #ifndef CHECKED_JSON_H
 #define CHECKED_JSON_H
@@ -12,6 +12,8 @@
 #include <errno.h>
 
 #include <json-c/json.h>
+
+#include "alloc.h"
 
 #define CHECKED_VALUE(call) ((struct json_object *)cli_must_have(call))
 #define CHECKED_ADD(call) cli_check_shortage((call) ? ENOMEM : 0)

@@ -31,16 +31,16 @@ struct child {
  * child_take_signals() has work, or -1 after a message.
  */
 int child_watch_signals(void);
-/* Passes signals on to the command and reaps it. Never blocks. */
+/* Passes signals on to the command and reaps it. This never blocks. */
 void child_take_signals(struct child *child);
-/* The signal that has asked the tool to end, or 0. */
+/* Returns the signal that has asked the tool to end, or 0. */
 int child_interrupted(void);
 
 /* Forks, and holds the child before its exec. Returns 0, or an exit status after a message. */
 int child_fork(struct child *child, char **argv);
-/* Lets it exec. Returns 0, or after a message 127 (not found) or 126 (cannot be run). */
+/* Lets a held child exec. Returns 0, or after a message 127 (not found) or 126 (cannot be run). */
 int child_release(struct child *child);
-/* Ends a held child without running the command. Does nothing to any other. */
+/* Ends a held child without running the command. Any other child is left alone. */
 void child_abandon(struct child *child);
 /* Returns the command's exit status; if a signal ended it, ends the tool by the same signal. */
 int child_pass_status(const struct child *child);

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-/* Messages, arguments and memory. */
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -12,65 +11,6 @@
 
 #define PREFIX "barepmu: "
 #define INDENT "         "
-
-void cli_check_shortage(int code)
-{
-	if (code == ENOMEM)
-		fputs(PREFIX "out of memory\n", stderr);
-	else if (code == EMFILE)
-		fputs(PREFIX "too many open files\n" INDENT "raise the limit with `ulimit -n`\n",
-		      stderr);
-	else if (code == ENFILE)
-		fputs(PREFIX "too many open files in the system\n" INDENT
-			     "close some, or raise the sysctl fs.file-max\n",
-		      stderr);
-	else
-		return;
-	exit(EXIT_FAILURE);
-}
-
-void *cli_must_have(void *memory)
-{
-	if (!memory)
-		cli_check_shortage(ENOMEM);
-	return memory;
-}
-
-void *cli_calloc(size_t nr, size_t size)
-{
-	return cli_must_have(calloc(MAX(nr, 1), size));
-}
-
-void *cli_realloc(void *array, size_t nr, size_t size)
-{
-	return cli_must_have(reallocarray(array, MAX(nr, 1), size));
-}
-
-char *cli_format_list(const char *format, va_list args)
-{
-	char *text;
-
-	return cli_must_have(vasprintf(&text, format, args) < 0 ? NULL : text);
-}
-
-char *cli_format(const char *format, ...)
-{
-	va_list args;
-	char *text;
-
-	va_start(args, format);
-	text = cli_format_list(format, args);
-	va_end(args);
-	return text;
-}
-
-void cli_join(char **list, const char *separator, const char *more)
-{
-	char *longer = cli_format("%s%s%s", *list ?: "", *list ? separator : "", more);
-
-	free(*list);
-	*list = longer;
-}
 
 __printf(2, 0) static void say(const char *prefix, const char *format, va_list args)
 {

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* Labels, process names and arguments are any bytes. Here they become text, whatever the locale. */
+#include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <utf8proc.h>
 
-#include "cli.h"
+#include "text.h"
 
 #define NOT_UTF8 (-1)
 

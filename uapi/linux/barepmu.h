@@ -298,6 +298,11 @@ struct barepmu_value {
 /* Something else wrote to the counters, so the counts are wrong. Reset clears it. */
 #define BAREPMU_STATUS_INTERFERENCE (1U << 4)
 #define BAREPMU_STATUS_GUEST (1U << 5) /* PEBS was shut off in a thread that entered a guest */
+/*
+ * Hardware events count only on the CPUs that the target had when a conflict with other CPUs arose.
+ * The page never has this bit.
+ */
+#define BAREPMU_STATUS_CONFINED (1U << 6)
 
 /* barepmu_read.flags: the target thread alone, without those that inherited from it. */
 #define BAREPMU_READ_TARGET_ONLY (1U << 0)

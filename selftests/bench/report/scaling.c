@@ -4,7 +4,7 @@
  * The CPU time and memory that barepmu report and perf report take for a small and a large file.
  * It needs no PMU: the samples are made up, by the code of barepmu record.
  */
-/* sources: tools/cli/cli.c tools/cli/path.c tools/cli/text.c */
+/* sources: tools/cli/alloc.c tools/cli/cli.c tools/cli/path.c tools/cli/text.c */
 /* sources: tools/cli/profile/[a-z]*.c selftests/profile/scene.c */
 #include <err.h>
 #include <fcntl.h>

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* What was programmed, and where, for --verbose. */
 #include <inttypes.h>
 
-#include "stat.h"
+#include "codes.h"
 
 static void describe_code(FILE *text, const struct barepmu_code *code, unsigned int counter)
 {
@@ -42,27 +41,25 @@ static char *describe(const struct barepmu_event *event, const struct barepmu_pl
 	return cli_must_have(ferror(text) | fclose(text) ? NULL : description);
 }
 
-void codes_describe(struct session *session, const struct pass *pass)
+void codes_describe(struct schedule *schedule, size_t pass, const struct barepmu *set, bool show)
 {
-	const struct schedule *schedule = &session->schedule;
-	const struct barepmu *set = session->target.sets[0].set;
-	bool show = !output_owns_stderr(session);
+	const struct barepmu_passes *passes = schedule->passes;
+	const struct barepmu_events *list = barepmu_passes_events(passes, pass);
 
-	if (!session->options.verbose || schedule->events[pass->events[0]].code)
+	if (schedule->events[barepmu_passes_index(passes, pass, 0)].code)
 		return;
-	if (show && schedule->nr_passes > 1)
-		fprintf(stderr, "pass %td of %zu:\n", pass - schedule->passes + 1,
-			schedule->nr_passes);
-	for (size_t i = 0; i < pass->nr_events; i++) {
-		struct event *event = &schedule->events[pass->events[i]];
+	if (show && barepmu_passes_count(passes) > 1)
+		fprintf(stderr, "pass %zu of %zu:\n", pass + 1, barepmu_passes_count(passes));
+	for (size_t i = 0; i < barepmu_events_count(list); i++) {
+		struct stat_event *event = &schedule->events[barepmu_passes_index(passes, pass, i)];
 
-		event->code = describe(&barepmu_events_array(pass->list)[i],
+		event->code = describe(&barepmu_events_array(list)[i],
 				       barepmu_event_placement(set, i));
 		if (!show)
 			continue;
 		text_print(stderr, event->label, 0);
 		fprintf(stderr, ": %s (", event->code);
-		text_print(stderr, barepmu_events_name(pass->list, i), 0);
+		text_print(stderr, barepmu_events_name(list, i), 0);
 		fputs(")\n", stderr);
 	}
 }

@@ -2,23 +2,25 @@
 /* The report as separated fields: CSV with a header, or the columns of perf stat -x. */
 #include <inttypes.h>
 
-#include "stat.h"
+#include "formats.h"
 
+/* One line of the output, while its fields are being printed. */
 struct record {
-	const struct session *session;
+	FILE *file;
+	const struct stat_options *options;
 	bool started;
 };
 
 static void put(struct record *record, const char *text)
 {
-	const struct session *session = record->session;
+	const char *separator = record->options->separator;
 
 	if (record->started)
-		fputs(session->options.separator, session->output.file);
-	if (session->options.format == FORMAT_CSV)
-		text_print_csv(session->output.file, text ?: "", session->options.separator);
+		fputs(separator, record->file);
+	if (record->options->format == FORMAT_CSV)
+		text_print_csv(record->file, text ?: "", separator);
 	else
-		text_print_field(session->output.file, text ?: "", session->options.separator);
+		text_print_field(record->file, text ?: "", separator);
 	record->started = true;
 }
 
@@ -35,78 +37,75 @@ static const char *field_text(struct json_object *value)
 	return text_of_json(value, JSON_C_TO_STRING_PLAIN);
 }
 
-static void put_csv_line(const struct session *session, const struct line *line, bool header)
+static void put_csv_line(FILE *file, const struct content *content, const struct line *line,
+			 bool header)
 {
-	struct json_object *fields = line_to_json(session, line);
-	struct record record = { .session = session };
+	struct json_object *fields = line_to_json(content, line);
+	struct record record = { .file = file, .options = content->options };
 	char *notes = NULL;
 
-	for (size_t i = 0; i < session->nr_notes; i++)
-		cli_join(&notes, "; ", session->notes[i]);
-	if (session->options.interval_ms)
+	for (size_t i = 0; i < content->notes.nr; i++)
+		cli_join(&notes, "; ", content->notes.texts[i]);
+	if (content->options->interval_ms)
 		json_object_object_add(fields, "time_ns",
-				       json_object_new_uint64(session->results.time));
+				       json_object_new_uint64(content->results->time));
 	json_object_object_add(fields, "notes", text_json(notes));
+	/* New columns go last, so that the earlier ones keep their numbers. */
+	if (!content->short_rows)
+		line_add_caveat(fields, line);
 	json_object_object_foreach(fields, key, value)
 		put(&record, header ? key : field_text(value));
-	fputc('\n', session->output.file);
+	fputc('\n', file);
 	json_object_put(fields);
 	free(notes);
 }
 
-void print_csv(const struct session *session)
+void print_csv(FILE *file, const struct content *content)
 {
-	if (!session->output.started && !session->output.continued) {
-		struct line blank = {
-			.who = &(struct identity){},
-			.event = &(struct event){},
-			.counts = &(struct series){},
-		};
+	struct line blank = { .who = &(struct identity){}, .event = &(struct stat_event){} };
 
-		put_csv_line(session, &blank, true);
-	}
-	for (size_t i = 0; i < results_nr_lines(session); i++) {
-		struct line line = results_line(session, i);
-
-		put_csv_line(session, &line, false);
-	}
+	if (content->first && !content->continued)
+		put_csv_line(file, content, &blank, true);
+	for (size_t i = 0; i < content->nr_lines; i++)
+		put_csv_line(file, content, &content->lines[i], false);
 }
 
-static void put_fields_line(const struct session *session, const struct line *line)
+static void put_fields_line(FILE *file, const struct content *content, const struct line *line)
 {
-	const struct summary *summary = &line->summary;
-	struct record record = { .session = session };
+	const struct barepmu_summary *summary = &line->summary;
+	struct record record = { .file = file, .options = content->options };
 
-	if (session->options.interval_ms)
+	if (content->options->interval_ms)
 		put_and_free(&record,
-			     cli_format("%.9f", (double)session->results.time / NSEC_PER_SEC));
-	if (session->options.rows != ROWS_TOTAL)
-		put_and_free(&record, output_row_name(session, line->who));
+			     cli_format("%.9f", (double)content->results->time / NSEC_PER_SEC));
+	if (content->options->rows != ROWS_TOTAL)
+		put_and_free(&record, line_row_name(content, line));
 
-	if (!line->counts->nr)
+	if (!line->counted)
 		put(&record, "<not counted>");
 	else if (line->event->clock)
-		put_and_free(&record, cli_format("%.3Lf", summary->mean / NSEC_PER_MSEC));
+		put_and_free(&record, cli_format("%.3Lf", exact_mean(summary) / NSEC_PER_MSEC));
 	else
-		put_and_free(&record, cli_format("%" PRIu64, summary->rounded_mean));
+		put_and_free(&record, cli_format("%" PRIu64, summary->mean));
 	put(&record, line->event->clock ? "msec" : "");
 	put(&record, line->event->label);
-	if (session->options.repeat > 1)
-		put_and_free(&record, cli_format("%.2Lf%%", summary->percent));
+	if (content->options->repeat > 1)
+		put_and_free(&record, line->counts ?
+					      cli_format("%.2Lf%%", relative_deviation(summary)) :
+					      NULL);
 	put_and_free(&record, cli_format("%" PRIu64, (uint64_t)line->value.time_running));
-	put_and_free(&record, cli_format("%.2f", output_share(&line->value)));
+	put_and_free(&record, cli_format("%.2f", line_share(line)));
 	put_and_free(&record, line->metric_unit ? cli_format("%.3f", line->metric) : NULL);
 	put(&record, line->metric_unit);
-	fputc('\n', session->output.file);
+	fputc('\n', file);
 }
 
-void print_fields(const struct session *session)
+void print_fields(FILE *file, const struct content *content)
 {
-	for (size_t i = 0; i < results_nr_lines(session); i++) {
-		struct line line = results_line(session, i);
-
-		put_fields_line(session, &line);
-	}
-	for (size_t i = 0; i < session->nr_notes; i++)
-		fprintf(session->output.file, "# %s\n", session->notes[i]);
+	for (size_t i = 0; i < content->nr_lines; i++)
+		put_fields_line(file, content, &content->lines[i]);
+	for (size_t i = 0; i < content->legend.nr; i++)
+		fprintf(file, "# %s\n", content->legend.texts[i]);
+	for (size_t i = 0; i < content->notes.nr; i++)
+		fprintf(file, "# %s\n", content->notes.texts[i]);
 }

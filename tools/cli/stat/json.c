@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The report as JSON. */
-#include "stat.h"
+#include "formats.h"
 
 static void add_count(struct json_object *object, const char *key, uint64_t value, bool known)
 {
@@ -15,30 +15,31 @@ static void add_real(struct json_object *object, const char *key, long double va
 	free(text);
 }
 
-static void add_spread(struct json_object *object, const struct series *series)
+static void add_spread(struct json_object *object, const struct barepmu_series *series)
 {
-	struct summary summary = series_summary(series);
+	struct barepmu_summary summary = summary_of(series);
 
-	add_count(object, "runs", series->nr, true);
-	add_count(object, "min", summary.min, series->nr);
-	add_real(object, "median", summary.median, series->nr);
-	add_real(object, "mean", summary.mean, series->nr);
-	add_count(object, "max", summary.max, series->nr);
-	add_real(object, "stddev", summary.deviation, series->nr);
+	add_count(object, "runs", summary.length, true);
+	add_count(object, "min", summary.min, summary.length);
+	add_real(object, "median", exact_median(&summary), summary.length);
+	add_real(object, "mean", exact_mean(&summary), summary.length);
+	add_count(object, "max", summary.max, summary.length);
+	add_real(object, "stddev", summary.deviation, summary.length);
 }
 
-struct json_object *line_to_json(const struct session *session, const struct line *line)
+struct json_object *line_to_json(const struct content *content, const struct line *line)
 {
-	const struct stat_options *options = &session->options;
+	const struct stat_options *options = content->options;
 	struct json_object *object = json_object_new_object();
-	bool counted = line->counts->nr;
+	bool counted = line->counted;
+	bool partial = line->partial || (counted && content->results->cut_short);
 
 	json_object_object_add(object, "event", text_json(line->event->label));
-	add_count(object, "count", line->summary.rounded_mean, counted);
+	add_count(object, "count", line->summary.mean, counted);
 	json_object_object_add(object, "estimated", json_object_new_boolean(line->estimated));
 	add_count(object, "time_enabled_ns", line->value.time_enabled, true);
 	add_count(object, "time_running_ns", line->value.time_running, true);
-	json_object_object_add(object, "partial", json_object_new_boolean(line->partial));
+	json_object_object_add(object, "partial", json_object_new_boolean(partial));
 	add_count(object, "raw_count", line->value.count, counted);
 	add_real(object, "metric", line->metric, counted);
 	json_object_object_add(object, "metric_unit", text_json(line->metric_unit));
@@ -57,43 +58,55 @@ struct json_object *line_to_json(const struct session *session, const struct lin
 	return object;
 }
 
-static struct json_object *series_to_json(const struct series *series)
+void line_add_caveat(struct json_object *object, const struct line *line)
+{
+	char *sentence = caveat_sentence(&line->caveat);
+
+	json_object_object_add(object, "rough", json_object_new_boolean(line->rough));
+	json_object_object_add(object, "not_counted", text_json(line->caveat.keyword));
+	json_object_object_add(object, "caveat", text_json(sentence));
+	free(sentence);
+}
+
+static struct json_object *series_to_json(const struct barepmu_series *series)
 {
 	struct json_object *list = json_object_new_array();
 
-	for (size_t i = 0; i < series->nr; i++)
-		json_object_array_add(list, json_object_new_uint64(series->values[i]));
+	for (size_t i = 0; i < barepmu_series_length(series); i++)
+		json_object_array_add(list,
+				      json_object_new_uint64(barepmu_series_figure(series, i)));
 	return list;
 }
 
-static struct json_object *events_to_json(const struct session *session)
+static struct json_object *events_to_json(const struct content *content)
 {
 	struct json_object *events = json_object_new_array();
 
-	for (size_t i = 0; i < results_nr_lines(session); i++) {
-		struct line line = results_line(session, i);
-		struct json_object *object = line_to_json(session, &line);
+	for (size_t i = 0; i < content->nr_lines; i++) {
+		const struct line *line = &content->lines[i];
+		struct json_object *object = line_to_json(content, line);
 
 		json_object_array_add(events, object);
-		if (session->options.repeat)
-			json_object_object_add(object, "counts", series_to_json(line.counts));
+		if (content->options->repeat)
+			json_object_object_add(object, "counts", series_to_json(line->counts));
+		line_add_caveat(object, line);
 	}
 	return events;
 }
 
-static void add_target(struct json_object *report, const struct session *session)
+static void add_target(struct json_object *report, const struct content *content)
 {
 	static const char *const keys[] = {
 		[TARGET_PROCESSES] = "pids",
 		[TARGET_THREADS] = "tids",
 		[TARGET_CPUS] = "cpus",
 	};
-	const struct target *target = &session->target;
+	const struct target *target = content->target;
 	struct json_object *list;
 
-	if (session->options.command) {
+	if (content->options->command) {
 		list = json_object_new_array();
-		for (char **word = session->options.command; *word; word++)
+		for (char **word = content->options->command; *word; word++)
 			json_object_array_add(list, text_json(*word));
 		json_object_object_add(report, "command", list);
 	}
@@ -105,36 +118,37 @@ static void add_target(struct json_object *report, const struct session *session
 	}
 }
 
-static void add_mean(struct json_object *report, const char *key, const struct series *series)
+static void add_mean(struct json_object *report, const char *key,
+		     const struct barepmu_series *series)
 {
-	add_count(report, key, series_summary(series).rounded_mean, series->nr);
+	add_count(report, key, summary_of(series).mean, barepmu_series_length(series));
 }
 
-void print_json(const struct session *session)
+void print_json(FILE *file, const struct content *content)
 {
-	const struct results *results = &session->results;
+	const struct results *results = content->results;
 	struct json_object *report = json_object_new_object();
 	struct json_object *notes = json_object_new_array();
 
-	add_target(report, session);
-	if (session->options.interval_ms)
+	add_target(report, content);
+	if (content->options->interval_ms)
 		add_count(report, "time_ns", results->time, true);
-	json_object_object_add(report, "events", events_to_json(session));
-	add_mean(report, "elapsed_ns", &results->elapsed);
-	add_mean(report, "user_ns", &results->user);
-	add_mean(report, "system_ns", &results->system);
-	if (session->options.repeat) {
+	json_object_object_add(report, "events", events_to_json(content));
+	add_mean(report, "elapsed_ns", results->elapsed);
+	add_mean(report, "user_ns", results->user);
+	add_mean(report, "system_ns", results->system);
+	if (content->options->repeat) {
 		struct json_object *spread = json_object_new_object();
 
-		add_spread(spread, &results->elapsed);
+		add_spread(spread, results->cut_short ? NULL : results->elapsed);
 		json_object_object_add(report, "elapsed_spread_ns", spread);
 	}
-	add_count(report, "passes", session->schedule.nr_passes, true);
+	add_count(report, "passes", barepmu_passes_count(content->results->schedule->passes), true);
+	json_object_object_add(report, "cut_short", json_object_new_boolean(results->cut_short));
 	add_count(report, "missed_threads", results->missed_threads, true);
 	add_count(report, "setuid_threads", results->setuid_threads, true);
-	for (size_t i = 0; i < session->nr_notes; i++)
-		json_object_array_add(notes, text_json(session->notes[i]));
+	for (size_t i = 0; i < content->notes.nr; i++)
+		json_object_array_add(notes, text_json(content->notes.texts[i]));
 	json_object_object_add(report, "notes", notes);
-	text_print_json(session->output.file, report,
-			!session->options.interval_ms && !session->options.append);
+	text_print_json(file, report, !content->options->interval_ms && !content->options->append);
 }

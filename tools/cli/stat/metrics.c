@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: MIT
-/* Derived figures. Events are known by their encodings, so any spelling of one will do. */
+/* Events are recognised by their encodings, so any spelling of one will do. */
 #include <string.h>
 
-#include "stat.h"
+#include "../cli.h"
+#include "metrics.h"
 
 #define MODES (BAREPMU_EVENT_USER | BAREPMU_EVENT_KERNEL)
 
 struct ratio {
 	const char *dividend;
-	const char *divisor; /* NULL for the nanoseconds that the event was counted */
+	const char *divisor; /* NULL stands for the nanoseconds that the event was counted. */
 	double factor;
 	const char *unit;
 };
@@ -46,83 +47,135 @@ static bool is_generic(const struct barepmu_event *event, const struct barepmu_e
 	return true;
 }
 
-/* One with the same modes and core types; if there are several, the one in the event's group. */
-static bool find_divisor(struct schedule *schedule, size_t i, const char *name)
+/* Returns NULL if this CPU has no such event. */
+static struct barepmu_events *parse_generic(const char *name)
 {
-	const struct barepmu_event *events = barepmu_events_array(schedule->list);
-	struct barepmu_events *divisor = barepmu_events_parse(name, NULL, 0, NULL);
+	struct barepmu_error error = {};
+	struct barepmu_events *generic = barepmu_events_parse(name, NULL, 0, &error);
+
+	cli_check_shortage(error.code);
+	return generic;
+}
+
+/* Returns the core types that count an event, given @all those of the machine. */
+static uint32_t core_types_of(const struct barepmu_event *event, uint32_t all)
+{
+	return (event->core_types ?: all) & all;
+}
+
+/*
+ * A divisor has the same modes and core types as event @i. If there are several, the one in the
+ * same group is taken.
+ */
+static bool find_divisor(const struct barepmu_events *list, size_t i, const char *name,
+			 uint32_t core_types, size_t *index)
+{
+	const struct barepmu_event *events = barepmu_events_array(list);
+	struct barepmu_events *divisor = parse_generic(name);
 	bool found = false;
 
-	for (size_t j = 0; divisor && j < schedule->nr_events; j++) {
+	for (size_t j = 0; divisor && j < barepmu_events_count(list); j++) {
 		if (!is_generic(&events[j], divisor) ||
 		    ((events[j].flags ^ events[i].flags) & MODES) ||
-		    schedule->events[j].core_types != schedule->events[i].core_types)
+		    core_types_of(&events[j], core_types) != core_types_of(&events[i], core_types))
 			continue;
 		if (!found || events[j].group == events[i].group)
-			schedule->events[i].divisor = j;
+			*index = j;
 		found = true;
 	}
 	barepmu_events_free(divisor);
 	return found;
 }
 
-void metrics_prepare(struct schedule *schedule)
+struct metric *metrics_find(const struct barepmu_events *list, const struct barepmu_info *info)
 {
-	const struct barepmu_event *events = barepmu_events_array(schedule->list);
+	const struct barepmu_event *events = barepmu_events_array(list);
+	size_t nr = barepmu_events_count(list);
+	struct metric *metrics = cli_calloc(nr, sizeof(*metrics));
+	uint32_t core_types = 0;
+
+	for (int type = 0; type < BAREPMU_MAX_CORE_TYPES; type++)
+		if (info->counters[type])
+			core_types |= 1U << type;
+	for (size_t i = 0; i < nr; i++)
+		if (events[i].type == BAREPMU_TYPE_SOFTWARE &&
+		    events[i].code[0].config == BAREPMU_SW_TASK_CLOCK)
+			metrics[i].ratio = &utilization;
 
 	for (const struct ratio *ratio = ratios; ratio < ratios + ARRAY_SIZE(ratios); ratio++) {
-		struct barepmu_events *dividend = barepmu_events_parse(ratio->dividend, NULL, 0,
-								       NULL);
+		struct barepmu_events *dividend = parse_generic(ratio->dividend);
 
-		for (size_t i = 0; dividend && i < schedule->nr_events; i++)
-			if (!schedule->events[i].ratio && is_generic(&events[i], dividend) &&
-			    (!ratio->divisor || find_divisor(schedule, i, ratio->divisor)))
-				schedule->events[i].ratio = ratio;
+		for (size_t i = 0; dividend && i < nr; i++)
+			if (!metrics[i].ratio && is_generic(&events[i], dividend) &&
+			    (!ratio->divisor || find_divisor(list, i, ratio->divisor, core_types,
+							     &metrics[i].divisor)))
+				metrics[i].ratio = ratio;
 		barepmu_events_free(dividend);
 	}
+	return metrics;
 }
 
-/* Events in each nanosecond that it was counted. */
-static double rate(const struct cell *cell)
+static struct barepmu_result result_of(const struct barepmu_total *total)
 {
-	return cell->value.time_running ? (double)cell->value.count / cell->value.time_running : 0;
+	struct barepmu_result result;
+
+	barepmu_total_result(total, &result, sizeof(result));
+	return result;
 }
 
-static void derive_rate(const struct cell *cell, struct line *line)
+/* The rounded mean in a result would not do for a rare event. */
+static double mean_of(const struct barepmu_total *total)
+{
+	struct barepmu_summary summary;
+
+	cli_check_shortage(-barepmu_series_summarize(barepmu_total_series(total), &summary,
+						     sizeof(summary)));
+	return (double)summary.mean + summary.mean_rest;
+}
+
+/* Returns the events in each nanosecond that the event was counted. */
+static double rate_of(const struct barepmu_total *total)
+{
+	struct barepmu_value sum = result_of(total).sum;
+
+	return sum.time_running ? (double)sum.count / (double)sum.time_running : 0;
+}
+
+static double derive_rate(const struct barepmu_total *total, const char **unit)
 {
 	static const char *const units[] = { "/sec", "K/sec", "M/sec", "G/sec" };
-	size_t unit = 0;
+	double rate = rate_of(total) * NSEC_PER_SEC;
+	size_t i = 0;
 
-	line->metric = rate(cell) * NSEC_PER_SEC;
-	for (; line->metric >= 1000 && unit + 1 < ARRAY_SIZE(units); unit++)
-		line->metric /= 1000;
-	line->metric_unit = units[unit];
+	for (; rate >= 1000 && i + 1 < ARRAY_SIZE(units); i++)
+		rate /= 1000;
+	*unit = units[i];
+	return rate;
 }
 
-void metrics_derive(const struct session *session, const struct row *row, size_t event,
-		    struct line *line)
+double metrics_derive(const struct metric *metrics, struct barepmu_total *const *totals,
+		      size_t event, uint64_t elapsed, const char **unit)
 {
-	const struct ratio *ratio = line->event->ratio;
-	const struct cell *other = &row->cells[line->event->divisor];
-	bool unscaled = line->partial || (session->options.unscaled &&
-					  other->value.time_running < other->value.time_enabled);
-	double dividend = line->summary.mean, divisor = 0;
+	const struct barepmu_total *total = totals[event], *other = totals[metrics[event].divisor];
+	const struct ratio *ratio = metrics[event].ratio;
+	double dividend = 0, divisor = 0;
 
-	if (line->event->clock) {
-		ratio = &utilization;
-		divisor = series_summary(&session->results.elapsed).mean;
-	} else if (ratio && (!ratio->divisor || unscaled)) {
-		/* Unscaled counts may cover different stretches of time, so compare their rates. */
-		dividend = rate(&row->cells[event]);
-		divisor = ratio->divisor ? rate(other) : 1;
+	if (ratio == &utilization) {
+		dividend = mean_of(total);
+		divisor = (double)elapsed;
+	} else if (ratio && !ratio->divisor) {
+		dividend = rate_of(total);
+		divisor = 1;
 	} else if (ratio) {
-		divisor = series_summary(&other->counts).mean;
-	}
+		/* Unscaled counts may cover different stretches of time, so compare their rates. */
+		bool rates = (result_of(total).flags | result_of(other).flags) &
+			     BAREPMU_RESULT_PARTIAL;
 
-	if (ratio && divisor > 0) {
-		line->metric = ratio->factor * dividend / divisor;
-		line->metric_unit = ratio->unit;
-	} else {
-		derive_rate(&row->cells[event], line);
+		dividend = rates ? rate_of(total) : mean_of(total);
+		divisor = rates ? rate_of(other) : mean_of(other);
 	}
+	if (!ratio || divisor <= 0)
+		return derive_rate(total, unit);
+	*unit = ratio->unit;
+	return ratio->factor * dividend / divisor;
 }

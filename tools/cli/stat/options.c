@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <string.h>
 
-#include "stat.h"
+#include "options.h"
 
 #define MAX_REPEAT 1000000
 #define MAX_MS UINT32_MAX
@@ -165,6 +165,11 @@ static int take_option(struct stat_options *options, struct target *target, int 
 	default:
 		return target_option(target, key, optarg);
 	}
+}
+
+bool options_allow_passes(const struct stat_options *options)
+{
+	return options->command && !options->interval_ms && options->rows != ROWS_THREAD;
 }
 
 static int check_combination(const struct stat_options *options, const struct target *target)

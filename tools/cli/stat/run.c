@@ -1,58 +1,84 @@
 // SPDX-License-Identifier: MIT
-/* Running the schedule: once, repeatedly, in passes, or in intervals. */
 #include <errno.h>
 #include <signal.h>
 #include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "stat.h"
+#include "codes.h"
+#include "run.h"
 
-struct run {
-	struct session *session;
-	const struct pass *pass;
-	struct child child;
-	struct reading last; /* at the end of the last interval */
-	uint64_t start, last_time;
-	bool cut_short; /* by --timeout or --interval-count */
+/**
+ * struct runner - what all the runs share
+ * @options: the command line
+ * @target: what is measured
+ * @schedule: the events
+ * @output: where the reports go
+ * @results: the runs that finished, or the current interval
+ * @fragments: the first run of each pass, if a signal cut it short. Part of a run would spoil the
+ *	statistics of whole ones, so these are shown only if no run finishes.
+ * @nr_runs: the runs that are to be made
+ * @failed: those that finished with a status other than 0
+ * @killed: those whose command was ended by a signal that did not come through the tool
+ */
+struct runner {
+	const struct stat_options *options;
+	struct target *target;
+	struct schedule *schedule;
+	struct output *output;
+	struct results results;
+	struct results fragments;
+	size_t nr_runs, failed, killed;
 };
 
-static uint64_t nanoseconds(const struct timeval *time)
-{
-	return time->tv_sec * NSEC_PER_SEC + time->tv_usec * 1000;
-}
+/**
+ * struct run - one run
+ * @number: its place among all the runs, from 0
+ * @pass: the pass that it counts
+ * @child: its command
+ * @start: when it began
+ * @last: the reading at the end of the last interval
+ * @last_time: when that was, or @start
+ * @time_is_up: --timeout or --interval-count has ended it
+ */
+struct run {
+	size_t number, pass;
+	struct child child;
+	uint64_t start;
+	struct reading last;
+	uint64_t last_time;
+	bool time_is_up;
+};
 
-/* Exact counts if they can be had; else the groups take turns. */
-static int open_sets(struct run *run)
+/* The counts are exact if the events fit together. If they do not, the groups take turns. */
+static int open_sets(struct runner *runner, struct run *run)
 {
-	struct session *session = run->session;
+	const struct barepmu_events *events = barepmu_passes_events(runner->schedule->passes,
+								    run->pass);
 	struct barepmu_options options = {};
 	struct barepmu_error error;
 	int err;
 
-	if (session->options.rows == ROWS_THREAD)
+	if (runner->options->rows == ROWS_THREAD)
 		options.flags = BAREPMU_SET_KEEP_THREADS;
-	err = target_open(&session->target, &run->child, run->pass->list, &options, &error);
-	if (err && !session->options.passes &&
+	err = target_open(runner->target, &run->child, events, &options, &error);
+	if (err && !runner->options->passes &&
 	    (err == -ENOSPC || error.refusal.reason == BAREPMU_REASON_THREAD_FULL)) {
 		options.flags |= BAREPMU_SET_MULTIPLEX;
-		session->multiplexed = true;
-		err = target_open(&session->target, &run->child, run->pass->list, &options, &error);
+		err = target_open(runner->target, &run->child, events, &options, &error);
 	}
-	return err ? target_fail(&session->target, &error) : 0;
+	return err ? target_fail(runner->target, &error) : 0;
 }
 
-/* Adds what was counted since the start, or since the last call, to the results. */
-static int collect(struct run *run, uint64_t now)
+/* Adds to @results what was counted since the start, or since the last call. */
+static int collect(struct runner *runner, struct run *run, struct results *results, uint64_t now)
 {
-	struct results *results = &run->session->results;
 	struct reading reading;
-	int status = reading_take(&reading, run->session, run->pass);
+	int status = reading_take(&reading, runner->target, runner->options->rows == ROWS_THREAD);
 
 	if (status)
 		return status;
-	results_add(run->session, run->pass, &run->last, &reading);
-	series_add(&results->elapsed, now - run->last_time);
+	results_add(results, run->pass, &run->last, &reading, now - run->last_time);
 	results->time = now - run->start;
 	reading_free(&run->last);
 	run->last = reading;
@@ -60,20 +86,22 @@ static int collect(struct run *run, uint64_t now)
 	return 0;
 }
 
-static int report_interval(struct run *run)
+static int report_interval(struct runner *runner, struct run *run)
 {
-	int status = collect(run, cli_now());
+	int status = collect(runner, run, &runner->results, cli_now());
 
 	if (!status)
-		status = output_report(run->session);
-	results_clear(run->session);
+		status = output_report(runner->output, &runner->results, runner->target);
+	id_list_free(&runner->target->late_cpus);
+	results_free(&runner->results);
+	results_init(&runner->results, runner->options, runner->schedule);
 	return status;
 }
 
-/* Returns when the run is over, leaving the last interval, whole or not, to the caller. */
-static int follow(struct run *run)
+/* Returns when the run is over, and leaves the last interval, whole or not, to the caller. */
+static int await_end(struct runner *runner, struct run *run)
 {
-	const struct stat_options *options = &run->session->options;
+	const struct stat_options *options = runner->options;
 	uint64_t interval = options->interval_ms * NSEC_PER_MSEC;
 	uint64_t end = options->timeout_ms ? run->start + options->timeout_ms * NSEC_PER_MSEC :
 					     UINT64_MAX;
@@ -85,120 +113,177 @@ static int follow(struct run *run)
 		/* Boundaries stay on the grid, however late the last one was served. */
 		if (interval)
 			deadline = MIN(end, now + interval - (now - run->start) % interval);
-		if (target_wait(&run->session->target, &run->child,
+		if (target_wait(runner->target, &run->child,
 				deadline == UINT64_MAX ? 0 : deadline) == TARGET_DONE)
 			return 0;
-		run->cut_short = deadline == end || intervals == options->interval_count;
-		if (run->cut_short)
+		run->time_is_up = deadline == end || intervals == options->interval_count;
+		if (run->time_is_up)
 			return 0;
-		status = report_interval(run);
+		status = report_interval(runner, run);
 		if (status)
 			return status;
 	}
 }
 
 /* The tool never leaves a command behind. */
-static void finish_command(struct run *run)
+static void finish_command(struct runner *runner, struct run *run)
 {
 	if (!run->child.pid || run->child.ended)
 		return;
-	if (run->cut_short)
+	if (run->time_is_up)
 		kill(run->child.pid, SIGTERM);
-	target_wait(&run->session->target, &run->child, 0);
-	if (run->cut_short && WIFSIGNALED(run->child.status) &&
+	target_wait(runner->target, &run->child, 0);
+	if (run->time_is_up && WIFSIGNALED(run->child.status) &&
 	    WTERMSIG(run->child.status) == SIGTERM)
 		run->child.status = 0;
 }
 
-static int measure(struct run *run, bool expendable)
+/*
+ * Under -r and --passes, the counts stand for one whole run of the command. Otherwise they stand for
+ * whatever happened, and a signal is as good an end as any.
+ */
+static bool is_cut_short(const struct runner *runner, const struct run *run)
 {
-	struct session *session = run->session;
+	const struct stat_options *options = runner->options;
+
+	if (!(options->repeat || options->passes) || !options->command || options->interval_ms)
+		return false;
+	/* A command may catch a signal and exit early, so its status alone does not tell. */
+	return child_interrupted() || (!run->time_is_up && WIFSIGNALED(run->child.status));
+}
+
+static int measure(struct runner *runner, struct run *run)
+{
+	struct results *results = &runner->results;
 	uint64_t end;
 	int status;
 
 	run->start = cli_now();
 	run->last_time = run->start;
-	status = target_start(&session->target, &run->child);
+	status = target_start(runner->target, &run->child);
 	if (status)
 		return status;
-	status = follow(run);
+	status = await_end(runner, run);
 	end = cli_now();
 	if (!status)
-		status = target_stop(&session->target);
-	finish_command(run);
-
-	/* Part of a run would spoil the statistics of whole ones. */
-	if (status || (expendable && child_interrupted()))
+		status = target_stop(runner->target);
+	finish_command(runner, run);
+	if (status)
 		return status;
-	if (session->target.kind == TARGET_COMMAND && !session->options.interval_ms) {
-		series_add(&session->results.user, nanoseconds(&run->child.usage.ru_utime));
-		series_add(&session->results.system, nanoseconds(&run->child.usage.ru_stime));
+
+	if (is_cut_short(runner, run)) {
+		runner->killed += !child_interrupted();
+		if (run->number != run->pass)
+			return 0;
+		results = &runner->fragments;
+	} else {
+		runner->failed += run->child.status != 0;
 	}
-	return collect(run, end);
+	if (runner->target->kind == TARGET_COMMAND && !runner->options->interval_ms)
+		results_add_usage(results, &run->child.usage);
+	return collect(runner, run, results, end);
 }
 
-static int run_once(struct run *run, size_t number, size_t total)
+static int run_once(struct runner *runner, struct run *run)
 {
-	struct session *session = run->session;
-	bool progress = total > 1 && isatty(STDERR_FILENO);
-	int status = session->options.command ? child_fork(&run->child, session->options.command) :
-						0;
+	const struct stat_options *options = runner->options;
+	bool progress = runner->nr_runs > 1 && isatty(STDERR_FILENO);
+	int status = options->command ? child_fork(&run->child, options->command) : 0;
 
 	if (!status)
-		status = open_sets(run);
+		status = open_sets(runner, run);
 	if (status) {
 		child_abandon(&run->child);
 		return status;
 	}
-	codes_describe(session, run->pass);
+	if (options->verbose)
+		codes_describe(runner->schedule, run->pass, runner->target->sets[0].set,
+			       !output_owns_stderr(runner->output));
 
 	if (progress)
-		fprintf(stderr, "[run %zu of %zu] ", number + 1, total);
+		fprintf(stderr, "[run %zu of %zu] ", run->number + 1, runner->nr_runs);
 	fflush(stderr);
-	status = measure(run, number >= session->schedule.nr_passes);
+	status = measure(runner, run);
 	if (progress)
 		fputs("\r\033[K", stderr);
-	target_close(&session->target);
+	target_close(runner->target);
 	reading_free(&run->last);
 	return status;
 }
 
-static void note_runs(struct session *session, size_t total, size_t failed)
+static int make_runs(struct runner *runner, struct child *outcome)
 {
-	size_t counted = session->results.elapsed.nr;
-
-	if (total > 1 && child_interrupted())
-		output_note(session,
-			    cli_format("interrupted: the counts are of %zu of the %zu runs",
-				       counted, total));
-	else if (total > 1 && failed)
-		output_note(session,
-			    cli_format("the command failed in %zu of the %zu runs", failed, total));
-}
-
-int run_all(struct session *session, struct child *outcome)
-{
-	const struct schedule *schedule = &session->schedule;
-	size_t total = schedule->nr_passes * MAX(session->options.repeat, 1), failed = 0;
+	size_t nr_passes = barepmu_passes_count(runner->schedule->passes);
 	off_t input = lseek(STDIN_FILENO, 0, SEEK_CUR);
 
-	if (child_watch_signals() < 0)
-		return EXIT_FAILURE;
-	for (size_t number = 0; number < total && !child_interrupted(); number++) {
-		struct run run = { .session = session,
-				   .pass = &schedule->passes[number % schedule->nr_passes] };
+	runner->nr_runs = nr_passes * MAX(runner->options->repeat, 1);
+	for (size_t number = 0; number < runner->nr_runs && !child_interrupted(); number++) {
+		struct run run = { .number = number, .pass = number % nr_passes };
 		int status;
 
 		/* Every run gets the same input, if that is a file. */
 		if (number && input >= 0)
 			lseek(STDIN_FILENO, input, SEEK_SET);
-		status = run_once(&run, number, total);
+		status = run_once(runner, &run);
 		if (status)
 			return status;
-		if (!failed || child_interrupted())
+		if (!outcome->status || child_interrupted())
 			*outcome = run.child;
-		failed += run.child.status != 0;
+		/* A Ctrl-C that has come since would not reach the next run's command. */
+		child_take_signals(&run.child);
 	}
-	note_runs(session, total, failed);
-	return output_report(session);
+	return 0;
+}
+
+static void note_runs(struct runner *runner, size_t finished)
+{
+	struct notes *notes = &runner->output->notes;
+	size_t all = runner->nr_runs;
+
+	if (runner->killed)
+		notes_add(notes, cli_format("a signal ended the command in %zu of the %zu runs%s",
+					    runner->killed, all,
+					    finished ? ", which the counts leave out" : ""));
+	if (runner->failed && all > 1)
+		notes_add(notes, cli_format("the command failed in %zu of the %zu runs",
+					    runner->failed, all));
+	if (!child_interrupted() || finished == all)
+		return;
+	if (finished)
+		notes_add(notes, cli_format("interrupted: the counts are of %zu of the %zu runs",
+					    finished, all));
+	else
+		notes_add(notes, cli_format("interrupted before any run had finished"));
+}
+
+static int report_runs(struct runner *runner)
+{
+	size_t finished = barepmu_series_length(runner->results.elapsed);
+	struct results *results = finished ? &runner->results : &runner->fragments;
+
+	note_runs(runner, finished);
+	results->lacks_runs = finished < runner->nr_runs;
+	results->cut_short = !finished;
+	return output_report(runner->output, results, runner->target);
+}
+
+int run_all(const struct stat_options *options, struct target *target, struct schedule *schedule,
+	    struct output *output, struct child *outcome)
+{
+	struct runner runner = {
+		.options = options,
+		.target = target,
+		.schedule = schedule,
+		.output = output,
+	};
+	int status;
+
+	if (child_watch_signals() < 0)
+		return EXIT_FAILURE;
+	results_init(&runner.results, options, schedule);
+	results_init(&runner.fragments, options, schedule);
+	status = make_runs(&runner, outcome) ?: report_runs(&runner);
+	results_free(&runner.results);
+	results_free(&runner.fragments);
+	return status;
 }

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* The events to count, asked for or by default. */
-#include "stat.h"
+#include "schedule.h"
 
 #define SOFTWARE_EVENTS "task-clock,context-switches,cpu-migrations,page-faults"
 
-/* In order of worth, for a CPU that cannot count all at once. */
+/* The most useful come first, for the sake of a CPU that cannot count them all at once. */
 static const char *const usual_events[] = {
 	"cycles",
 	"instructions",
@@ -29,7 +28,7 @@ static bool can_count(const struct target *target, const char *text)
 	return can;
 }
 
-/* Adds those of @names that this CPU has; if @together, only while no event must take turns. */
+/* Adds those of @names that this CPU has. With @together, it adds none that would take turns. */
 static char *extend(char *list, const struct target *target, const char *const *names, size_t nr,
 		    bool together)
 {
@@ -46,42 +45,31 @@ static char *extend(char *list, const struct target *target, const char *const *
 	return list;
 }
 
-static char *choose_events(struct session *session)
+static char *choose_events(const struct stat_options *options, const struct target *target)
 {
-	const struct stat_options *options = &session->options;
 	char *list = cli_format("%s", options->list ?: SOFTWARE_EVENTS);
 
 	if (!options->list)
-		list = extend(list, &session->target, usual_events, ARRAY_SIZE(usual_events),
+		list = extend(list, target, usual_events, ARRAY_SIZE(usual_events),
 			      !options->passes);
 	if (options->detailed)
-		list = extend(list, &session->target, detailed_events, ARRAY_SIZE(detailed_events),
-			      false);
+		list = extend(list, target, detailed_events, ARRAY_SIZE(detailed_events), false);
 	return list;
 }
 
-static void describe_events(struct session *session, const struct barepmu_info *info)
+static void describe_events(struct schedule *schedule, const struct target *target)
 {
-	struct schedule *schedule = &session->schedule;
 	const struct barepmu_event *events = barepmu_events_array(schedule->list);
-	uint32_t core_types = 0;
-
-	for (int type = 0; type < BAREPMU_MAX_CORE_TYPES; type++)
-		if (info->counters[type])
-			core_types |= 1U << type;
 
 	schedule->nr_events = barepmu_events_count(schedule->list);
-	schedule->events = cli_calloc(schedule->nr_events, sizeof(struct event));
+	schedule->events = cli_calloc(schedule->nr_events, sizeof(struct stat_event));
 	for (size_t i = 0; i < schedule->nr_events; i++) {
-		struct event *event = &schedule->events[i];
+		struct stat_event *event = &schedule->events[i];
 
-		event->label = target_label(&session->target, schedule->list, i);
+		event->label = target_label(target, schedule->list, i);
 		event->clock = events[i].type == BAREPMU_TYPE_SOFTWARE &&
 			       events[i].code[0].config == BAREPMU_SW_TASK_CLOCK;
-		if (core_types & ~events[i].core_types)
-			event->core_types = events[i].core_types;
 	}
-	metrics_prepare(schedule);
 }
 
 static int refuse_periods(const struct schedule *schedule)
@@ -97,42 +85,43 @@ static int refuse_periods(const struct schedule *schedule)
 	return 0;
 }
 
-int schedule_make(struct session *session)
+static int plan_passes(struct schedule *schedule, const struct target *target, bool exact)
 {
-	const struct stat_options *options = &session->options;
-	struct schedule *schedule = &session->schedule;
-	struct barepmu_info info = { .size = sizeof(info) };
-	char *list = choose_events(session);
+	struct barepmu_options wanted = { .flags = exact ? 0 : BAREPMU_SET_MULTIPLEX };
+	struct barepmu_options options = target_options(target, &wanted);
 	struct barepmu_error error;
 
-	schedule->list = target_events(&session->target, list, BAREPMU_PARSE_SPLIT, &error);
+	schedule->passes = barepmu_passes_plan(schedule->list, &options, &error);
+	return schedule->passes ? 0 : target_fail(target, &error);
+}
+
+int schedule_make(struct schedule *schedule, const struct stat_options *options,
+		  struct target *target)
+{
+	struct barepmu_info info = { .size = sizeof(info) };
+	char *list = choose_events(options, target);
+	struct barepmu_error error;
+
+	schedule->list = target_events(target, list, BAREPMU_PARSE_SPLIT, &error);
 	free(list);
 	if (!schedule->list || barepmu_get_info(&info, &error))
 		return cli_fail(&error);
 
-	if (info.family == BAREPMU_FAMILY_NONE && (!options->list || options->detailed))
-		output_note(
-			session,
-			cli_format(
-				"this machine has no PMU, so only software events were counted; barepmu doctor says more"));
-	describe_events(session, &info);
-	if (refuse_periods(schedule))
-		return EXIT_FAILURE;
-	if (options->passes)
-		return passes_make_fewest(schedule, &session->target);
-	passes_make_one(schedule);
-	return 0;
+	schedule->no_pmu = info.family == BAREPMU_FAMILY_NONE &&
+			   (!options->list || options->detailed);
+	describe_events(schedule, target);
+	schedule->metrics = metrics_find(schedule->list, &info);
+	return refuse_periods(schedule) ?: plan_passes(schedule, target, options->passes);
 }
 
 void schedule_free(struct schedule *schedule)
 {
-	for (size_t i = 0; i < schedule->nr_passes; i++)
-		pass_free(&schedule->passes[i]);
 	for (size_t i = 0; i < schedule->nr_events; i++) {
 		free(schedule->events[i].label);
 		free(schedule->events[i].code);
 	}
-	free(schedule->passes);
+	barepmu_passes_free(schedule->passes);
+	free(schedule->metrics);
 	free(schedule->events);
 	barepmu_events_free(schedule->list);
 }

@@ -1,35 +1,46 @@
 // SPDX-License-Identifier: MIT
-#include "stat.h"
+/*
+ * barepmu stat. The options become a schedule, each run of it gives readings, and the readings add
+ * up to results. Those become the content of a report, which is printed in one of the formats.
+ */
+#include "run.h"
 
-static int measure(struct session *session, struct child *outcome)
+static int measure(const struct stat_options *options, struct target *target, struct child *outcome)
 {
+	struct schedule schedule = {};
+	struct output output;
 	int status, closing;
 
-	status = target_check(&session->target, "stat", session->options.command);
+	status = target_check(target, "stat", options->command);
 	if (!status)
-		status = output_open(session);
+		status = output_open(&output, options);
 	if (status)
 		return status;
 
-	status = schedule_make(session);
+	status = schedule_make(&schedule, options, target);
+	if (!status && schedule.no_pmu)
+		notes_add(
+			&output.notes,
+			cli_format(
+				"this machine has no PMU, so only software events were counted; barepmu doctor says more"));
 	if (!status)
-		status = run_all(session, outcome);
-	closing = output_close(session);
+		status = run_all(options, target, &schedule, &output, outcome);
+	closing = output_close(&output);
+	schedule_free(&schedule);
 	return status ?: closing;
 }
 
 int cmd_stat(int argc, char **argv)
 {
-	struct session session = {};
+	struct stat_options options = {};
+	struct target target = {};
 	struct child outcome = {};
-	int status = options_parse(&session.options, &session.target, argc, argv);
+	int status = options_parse(&options, &target, argc, argv);
 
-	if (!status && !session.options.help)
-		status = measure(&session, &outcome);
+	if (!status && !options.help)
+		status = measure(&options, &target, &outcome);
 
-	results_clear(&session);
-	target_free(&session.target);
-	schedule_free(&session.schedule);
-	free(session.options.list);
+	target_free(&target);
+	free(options.list);
 	return status ?: child_pass_status(&outcome);
 }

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* The report for people. */
+/* The report as a table, for people to read. */
 #include <string.h>
 #include <sys/param.h>
 
-#include "stat.h"
+#include "formats.h"
 
 #define COUNT_WIDTH 18
 #define MAX_LABEL_WIDTH 40
@@ -15,10 +15,11 @@ struct figure {
 };
 
 struct table {
-	const struct session *session;
+	const struct content *content;
 	FILE *file;
+	size_t nr_passes;
 	int label_width;
-	bool estimated, partial, not_counted;
+	bool estimated, partial; /* Some line had that mark. */
 };
 
 static struct figure figure(const struct table *table, long double value, int decimals)
@@ -31,7 +32,7 @@ static struct figure figure(const struct table *table, long double value, int de
 	whole = strcspn(digits, ".");
 	for (size_t i = 0; digits[i]; i++) {
 		if (i && i < whole && (whole - i) % 3 == 0 &&
-		    !table->session->options.plain_numbers)
+		    !table->content->options->plain_numbers)
 			*end++ = ',';
 		*end++ = digits[i];
 	}
@@ -45,16 +46,32 @@ static void print_ids(FILE *file, const char *what, const struct id_list *list)
 		fprintf(file, "%s%d", i ? "," : "", list->ids[i]);
 }
 
+/* After a signal, the events of some passes may have had one run more than the others. */
+static void print_runs(const struct table *table)
+{
+	const struct content *content = table->content;
+	size_t least = SIZE_MAX, most = 0;
+
+	for (size_t i = 0; i < content->nr_lines; i++) {
+		least = MIN(least, content->lines[i].runs);
+		most = MAX(most, content->lines[i].runs);
+	}
+	if (least == most)
+		fprintf(table->file, ", mean of %zu runs", most);
+	else
+		fprintf(table->file, ", mean of up to %zu runs", most);
+}
+
 static void print_title(const struct table *table)
 {
-	const struct session *session = table->session;
-	const struct target *target = &session->target;
+	const struct content *content = table->content;
+	const struct target *target = content->target;
 	FILE *file = table->file;
 
 	fputs("\n Counts for ", file);
 	if (target->kind == TARGET_COMMAND) {
-		for (char **word = session->options.command; *word; word++) {
-			fputc(word == session->options.command ? '\'' : ' ', file);
+		for (char **word = content->options->command; *word; word++) {
+			fputc(word == content->options->command ? '\'' : ' ', file);
 			text_print(file, *word, 0);
 		}
 		fputc('\'', file);
@@ -67,37 +84,41 @@ static void print_title(const struct table *table)
 							   "process",
 			  &target->chosen);
 	}
-	if (session->schedule.nr_passes > 1)
-		fprintf(file, ", in %zu passes", session->schedule.nr_passes);
-	if (session->options.repeat > 1)
-		fprintf(file, ", mean of %zu runs",
-			howmany(session->results.elapsed.nr, session->schedule.nr_passes));
+	if (table->nr_passes > 1)
+		fprintf(file, ", in %zu passes", table->nr_passes);
+	if (content->results->cut_short)
+		fputs(", cut short by a signal", file);
+	else if (content->options->repeat > 1)
+		print_runs(table);
 	fputs(":\n\n", file);
 }
 
-static void print_place(const struct table *table, const struct identity *who)
+static void print_row_name(const struct table *table, const struct line *line)
 {
-	const struct session *session = table->session;
+	const struct content *content = table->content;
 	char *name;
 
-	if (session->options.interval_ms)
-		fprintf(table->file, "%12.6f ", (double)session->results.time / NSEC_PER_SEC);
-	if (session->options.rows == ROWS_TOTAL)
+	if (content->options->interval_ms)
+		fprintf(table->file, "%12.6f ", (double)content->results->time / NSEC_PER_SEC);
+	if (content->options->rows == ROWS_TOTAL)
 		return;
-	name = output_row_name(session, who);
+	name = line_row_name(content, line);
 	fputc(' ', table->file);
-	text_print(table->file, name, session->options.rows == ROWS_CPU ? 7 : THREAD_WIDTH);
+	text_print(table->file, name, content->options->rows == ROWS_CPU ? 7 : THREAD_WIDTH);
 	free(name);
 }
 
-static void print_spread(const struct table *table, const struct summary *summary, long double unit,
-			 int decimals)
+static void print_spread(const struct table *table, const struct barepmu_summary *summary,
+			 long double unit, int decimals)
 {
+	if (table->content->options->repeat < 2 || table->content->results->cut_short)
+		return;
 	fprintf(table->file, "%*s      min %s  median %s  max %s  deviation %s (%.2Lf%%)\n",
 		COUNT_WIDTH, "", figure(table, summary->min / unit, decimals).text,
-		figure(table, summary->median / unit, decimals).text,
+		figure(table, exact_median(summary) / unit, decimals).text,
 		figure(table, summary->max / unit, decimals).text,
-		figure(table, summary->deviation / unit, MAX(decimals, 1)).text, summary->percent);
+		figure(table, summary->deviation / unit, MAX(decimals, 1)).text,
+		relative_deviation(summary));
 }
 
 static void print_line(struct table *table, const struct line *line)
@@ -106,51 +127,53 @@ static void print_line(struct table *table, const struct line *line)
 	int decimals = line->event->clock ? 3 : 0;
 	FILE *file = table->file;
 
-	print_place(table, line->who);
-	if (!line->counts->nr) {
+	print_row_name(table, line);
+	if (!line->counted) {
 		fprintf(file, "%*s      ", COUNT_WIDTH, "<not counted>");
-		text_print(file, line->event->label, 0);
-		fputc('\n', file);
-		table->not_counted |= line->value.time_enabled && table->session->multiplexed;
+		text_print(file, line->event->label, table->label_width);
+		fprintf(file, " # %s\n", line->caveat.cause);
 		return;
 	}
 
 	fprintf(file, "%*s %-4s ", COUNT_WIDTH,
-		figure(table, line->summary.rounded_mean / unit, decimals).text,
+		figure(table, line->summary.mean / unit, decimals).text,
 		line->event->clock ? "msec" : "");
 	text_print(file, line->event->label, table->label_width);
-	fprintf(file, " # %8.3f %-*s (%.2f%%%s)\n", line->metric, METRIC_UNIT_WIDTH,
-		line->metric_unit, output_share(&line->value),
+	fprintf(file, " # %8.3f %-*s (%.2f%%%s)", line->metric, METRIC_UNIT_WIDTH,
+		line->metric_unit, line_share(line),
 		line->estimated ? ", estimated" :
 		line->partial	? ", partial" :
 				  "");
-	if (table->session->options.repeat > 1)
-		print_spread(table, &line->summary, unit, decimals);
+	if (line->caveat.mark)
+		fprintf(file, " %s", line->caveat.mark);
+	fputc('\n', file);
+	print_spread(table, &line->summary, unit, decimals);
 	table->estimated |= line->estimated;
 	table->partial |= line->partial;
 }
 
-static void print_time(const struct table *table, const struct series *series, const char *what)
+static void print_time(const struct table *table, const struct barepmu_series *series,
+		       const char *what)
 {
-	struct summary summary = series_summary(series);
+	struct barepmu_summary summary = summary_of(series);
 
-	if (!series->nr)
+	if (!summary.length)
 		return;
-	fprintf(table->file, "%*.6Lf seconds %s%s\n", COUNT_WIDTH, summary.mean / NSEC_PER_SEC,
-		what, table->session->schedule.nr_passes > 1 ? " in each pass" : "");
-	if (table->session->options.repeat > 1)
-		print_spread(table, &summary, NSEC_PER_SEC, 6);
+	fprintf(table->file, "%*.6Lf seconds %s%s\n", COUNT_WIDTH,
+		exact_mean(&summary) / NSEC_PER_SEC, what,
+		table->nr_passes > 1 ? " in each pass" : "");
+	print_spread(table, &summary, NSEC_PER_SEC, 6);
 }
 
 static void print_ending(const struct table *table)
 {
-	const struct session *session = table->session;
+	const struct content *content = table->content;
 	FILE *file = table->file;
 
 	fputc('\n', file);
-	print_time(table, &session->results.elapsed, "elapsed");
-	print_time(table, &session->results.user, "user");
-	print_time(table, &session->results.system, "system");
+	print_time(table, content->results->elapsed, "elapsed");
+	print_time(table, content->results->user, "user");
+	print_time(table, content->results->system, "system");
 	fputc('\n', file);
 
 	if (table->estimated)
@@ -159,31 +182,33 @@ static void print_ending(const struct table *table)
 	if (table->partial)
 		fputs(" partial: the count covers only that share of the time, and is not scaled\n",
 		      file);
-	if (table->not_counted)
-		fputs(" not counted: the run was over before the event's turn came\n", file);
-	if ((table->estimated || table->not_counted) && session->options.command)
+	if (table->estimated && options_allow_passes(content->options))
 		fputs(" --passes reruns the command and counts every event exactly\n", file);
 }
 
-void print_table(const struct session *session)
+void print_table(FILE *file, const struct content *content)
 {
-	struct table table = { .session = session, .file = session->output.file };
+	const struct schedule *schedule = content->results->schedule;
+	struct table table = {
+		.content = content,
+		.file = file,
+		.nr_passes = barepmu_passes_count(schedule->passes),
+	};
 
-	for (size_t event = 0; event < session->schedule.nr_events; event++) {
-		int width = MIN(text_width(session->schedule.events[event].label), MAX_LABEL_WIDTH);
+	for (size_t i = 0; i < schedule->nr_events; i++) {
+		int width = text_width(schedule->events[i].label);
 
-		table.label_width = MAX(table.label_width, width);
+		table.label_width = MAX(table.label_width, MIN(width, MAX_LABEL_WIDTH));
 	}
 
-	if (!session->output.started)
+	if (content->first)
 		print_title(&table);
-	for (size_t i = 0; i < results_nr_lines(session); i++) {
-		struct line line = results_line(session, i);
-
-		print_line(&table, &line);
-	}
-	if (!session->options.interval_ms)
+	for (size_t i = 0; i < content->nr_lines; i++)
+		print_line(&table, &content->lines[i]);
+	if (!content->options->interval_ms)
 		print_ending(&table);
-	for (size_t i = 0; i < session->nr_notes; i++)
-		fprintf(table.file, " note: %s\n", session->notes[i]);
+	for (size_t i = 0; i < content->legend.nr; i++)
+		fprintf(file, " %s\n", content->legend.texts[i]);
+	for (size_t i = 0; i < content->notes.nr; i++)
+		fprintf(file, " note: %s\n", content->notes.texts[i]);
 }

@@ -17,8 +17,10 @@
 
 #include <barepmu/error.h>
 #include <barepmu/events.h>
+#include <barepmu/passes.h>
 #include <barepmu/read.h>
 #include <barepmu/region.h>
+#include <barepmu/statistics.h>
 
 #ifdef __cplusplus
 extern "C" {

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* sources: tools/cli/stat/packing.c tools/cli/cli.c tools/cli/text.c */
-/* The search behind stat --passes, against brute force. */
+/* The search behind barepmu_passes_plan(), against brute force. */
 #include <stdint.h>
 
 #include <kselftest_harness.h>
 
-#include "tools/cli/stat/packing.h"
+#include "tools/userlib/packing.h"
 
 #define MAX_ITEMS 9
 
@@ -62,7 +61,7 @@ TEST(the_fewest_bins_are_found)
 	for (int round = 0; round < 500; round++) {
 		struct problem problem = { .nr = 1 + rand_r(&seed) % MAX_ITEMS, .counters = 6 };
 		size_t bins[MAX_ITEMS], first_fit;
-		struct packing packing = { problem.nr, 1, 0, fits, &problem, bins, 0 };
+		struct bpmu_packing packing = { problem.nr, 1, 0, fits, &problem, bins, 0 };
 
 		for (size_t i = 0; i < problem.nr; i++) {
 			problem.sizes[i] = rand_r(&seed) % 5;
@@ -71,13 +70,13 @@ TEST(the_fewest_bins_are_found)
 		}
 
 		/* With no budget there is still an answer. */
-		packing_solve(&packing);
+		bpmu_packing_solve(&packing);
 		first_fit = packing.nr_bins;
 		for (size_t i = 0; i < problem.nr; i++)
 			ASSERT_TRUE(bins[i] < first_fit && fits(&problem, bins, bins[i]));
 
 		packing.budget = 10000;
-		ASSERT_TRUE(packing_solve(&packing));
+		ASSERT_TRUE(bpmu_packing_solve(&packing));
 		ASSERT_EQ(brute_force(&problem), packing.nr_bins);
 		for (size_t i = 0; i < problem.nr; i++)
 			ASSERT_TRUE(bins[i] < packing.nr_bins && fits(&problem, bins, bins[i]));

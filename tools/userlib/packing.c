@@ -1,22 +1,22 @@
 // SPDX-License-Identifier: MIT
-/* Branch and bound, whose first descent is first fit. */
+/* The search is by branch and bound, and its first descent is first fit. */
+#include <stdint.h>
 #include <string.h>
 
-#include "../cli.h"
 #include "packing.h"
 
 #define UNPLACED SIZE_MAX
 
 struct search {
-	struct packing *packing;
-	size_t *bins;
+	struct bpmu_packing *packing;
+	size_t bins[BAREPMU_MAX_EVENTS];
 	size_t asked;
 	bool gave_up;
 };
 
 static bool may_share(struct search *search, size_t bin)
 {
-	struct packing *packing = search->packing;
+	struct bpmu_packing *packing = search->packing;
 
 	if (packing->nr_bins != UNPLACED && search->asked++ >= packing->budget) {
 		search->gave_up = true;
@@ -27,7 +27,7 @@ static bool may_share(struct search *search, size_t bin)
 
 static void place(struct search *search, size_t item, size_t used)
 {
-	struct packing *packing = search->packing;
+	struct bpmu_packing *packing = search->packing;
 
 	if (item == packing->nr_items) {
 		memcpy(packing->bins, search->bins, item * sizeof(*search->bins));
@@ -48,14 +48,13 @@ static void place(struct search *search, size_t item, size_t used)
 	search->bins[item] = UNPLACED;
 }
 
-bool packing_solve(struct packing *packing)
+bool bpmu_packing_solve(struct bpmu_packing *packing)
 {
-	struct search search = { packing, cli_calloc(packing->nr_items, sizeof(size_t)), 0, false };
+	struct search search = { .packing = packing };
 
 	for (size_t item = 0; item < packing->nr_items; item++)
 		search.bins[item] = UNPLACED;
 	packing->nr_bins = UNPLACED;
 	place(&search, 0, 0);
-	free(search.bins);
 	return !search.gave_up;
 }
