@@ -5,6 +5,18 @@
  */
 #include "run.h"
 
+static void note_schedule(struct notes *notes, const struct schedule *schedule)
+{
+	static const char no_pmu[] =
+		"this machine has no PMU, so only software events were counted; barepmu doctor says more";
+	struct barepmu_error warning;
+
+	if (schedule->no_pmu)
+		notes_add(notes, cli_format("%s", no_pmu));
+	if (barepmu_events_warning(schedule->list, &warning))
+		notes_add(notes, cli_format("%s; %s", warning.message, warning.remedy));
+}
+
 static int measure(const struct stat_options *options, struct target *target, struct child *outcome)
 {
 	struct schedule schedule = {};
@@ -18,13 +30,10 @@ static int measure(const struct stat_options *options, struct target *target, st
 		return status;
 
 	status = schedule_make(&schedule, options, target);
-	if (!status && schedule.no_pmu)
-		notes_add(
-			&output.notes,
-			cli_format(
-				"this machine has no PMU, so only software events were counted; barepmu doctor says more"));
-	if (!status)
+	if (!status) {
+		note_schedule(&output.notes, &schedule);
 		status = run_all(options, target, &schedule, &output, outcome);
+	}
 	closing = output_close(&output);
 	schedule_free(&schedule);
 	return status ?: closing;
