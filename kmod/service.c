@@ -7,6 +7,9 @@
 #include "claim.h"
 #include "follow.h"
 #include "kvm.h"
+#include "percpu.h"
+#include "pmu/pmu.h"
+#include "refusal.h"
 #include "sampling/nmi.h"
 #include "service.h"
 #include "set.h"
@@ -43,6 +46,13 @@ static bool counts_scheduling_on_a_cpu(const struct bpmu_set *set)
 	return false;
 }
 
+static int start_pebs(struct barepmu_refusal *why)
+{
+	if (!bpmu_pebs_has_room(bpmu_unguarded))
+		return bpmu_refuse(why, BAREPMU_REASON_PEBS_ISOLATED, 0);
+	return bpmu_pebs_start(bpmu_unguarded);
+}
+
 /* The services are started in this order, and stopped in reverse. */
 static struct service {
 	bool (*needed)(const struct bpmu_set *set);
@@ -53,6 +63,7 @@ static struct service {
 	{ counts_threads, bpmu_follow_start, bpmu_follow_stop },
 	{ uses_counters, bpmu_claim, bpmu_hand_back },
 	{ takes_interrupts, bpmu_nmi_start, bpmu_nmi_stop },
+	{ uses_pebs, start_pebs, bpmu_pebs_stop },
 	{ uses_pebs, bpmu_kvm_guard_start, bpmu_kvm_guard_stop },
 	{ counts_scheduling_on_a_cpu, bpmu_cpu_totals_start, bpmu_cpu_totals_stop },
 };

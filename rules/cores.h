@@ -130,8 +130,8 @@ extern const struct bpmu_core bpmu_intel_unknown, bpmu_core2, bpmu_nehalem, bpmu
 	bpmu_westmere_ex, bpmu_sandy_bridge, bpmu_sandy_bridge_server, bpmu_ivy_bridge,
 	bpmu_ivy_bridge_server, bpmu_haswell, bpmu_broadwell, bpmu_skylake, bpmu_sunny_cove,
 	bpmu_sunny_cove_server, bpmu_golden_cove, bpmu_golden_cove_server, bpmu_redwood_cove,
-	bpmu_redwood_cove_server, bpmu_lion_cove, bpmu_lion_cove_arrow_lake, bpmu_panther_cove,
-	bpmu_coyote_cove;
+	bpmu_redwood_cove_server, bpmu_lion_cove, bpmu_lion_cove_arrow_lake, bpmu_cougar_cove,
+	bpmu_panther_cove, bpmu_coyote_cove;
 
 /* These are in intel_small_cores.c. */
 extern const struct bpmu_core bpmu_bonnell, bpmu_silvermont, bpmu_knights, bpmu_goldmont,

@@ -100,9 +100,9 @@ static const struct bpmu_part parts[] = {
 	{ INTEL(6, 0xc6, "arrowlake"), MAIN(lion_cove_arrow_lake, ""), EFFICIENT(skymont, "") },
 	{ INTEL(6, 0xc5, "arrowlakeh"), MAIN(lion_cove_arrow_lake, ""),
 	  EFFICIENT(skymont, ""), LOW_POWER(crestmont, "") },
-	{ INTEL(6, 0xcc, "pantherlake"), MAIN(lion_cove, ""), EFFICIENT(darkmont, "") },
-	{ INTEL(6, 0xe5, "pantherlake"), MAIN(lion_cove, ""), EFFICIENT(darkmont, "") },
-	{ INTEL(6, 0xd5, "wildcatlake"), MAIN(lion_cove, ""), EFFICIENT(darkmont, "") },
+	{ INTEL(6, 0xcc, "pantherlake"), MAIN(cougar_cove, ""), EFFICIENT(darkmont, "") },
+	{ INTEL(6, 0xe5, "pantherlake"), MAIN(cougar_cove, ""), EFFICIENT(darkmont, "") },
+	{ INTEL(6, 0xd5, "wildcatlake"), MAIN(cougar_cove, ""), EFFICIENT(darkmont, "") },
 	{ INTEL(18, 0x01, "novalake"), MAIN(coyote_cove, ""), EFFICIENT(arctic_wolf, "") },
 	{ INTEL(18, 0x03, "novalake"), MAIN(coyote_cove, ""), EFFICIENT(arctic_wolf, "") },
 

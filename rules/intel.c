@@ -4,7 +4,7 @@
 #include "family.h"
 
 #define ADAPTIVE_PEBS_FORMAT 4
-#define LAST_PEBS_FORMAT 4
+#define LAST_PEBS_FORMAT 6
 
 /* As many as the fixed-counter control has room for, and as make up BPMU_MAX_LIVE. */
 #define USABLE_COUNTERS (GENMASK_ULL(15, 0) | GENMASK_ULL(39, 32))
@@ -13,25 +13,42 @@
 #define TSX_COUNTER BIT_ULL(3)
 #define CHECKPOINT_COUNTER BIT_ULL(2)
 
+static void describe_architectural_pebs(const struct bpmu_cpu_id *id, struct bpmu_model *model)
+{
+	unsigned int type;
+
+	model->pebs_architectural = true;
+	model->pebs_groups = ~0ULL;
+	for (type = 0; type < BAREPMU_MAX_CORE_TYPES; type++)
+		if (id->cores[type].counters)
+			model->pebs_groups &= id->cores[type].pebs_groups;
+}
+
 static void describe_pebs(const struct bpmu_cpu_id *id, struct bpmu_model *model)
 {
 	u64 capabilities = id->cores[0].capabilities;
 	unsigned int format = CAP_PEBS_FORMAT(capabilities);
 
-	if (!id->pebs || id->version < 2 || (model->part->flags & PART_BROKEN_PEBS))
+	if (format == ARCHITECTURAL_PEBS_FORMAT) {
+		/* A hypervisor may pass the format on without the leaf that describes it. */
+		if (!id->cores[0].pebs_counters || id->version < 6)
+			return;
+		describe_architectural_pebs(id, model);
+	} else if (!id->pebs || id->version < 2 || (model->part->flags & PART_BROKEN_PEBS)) {
 		return;
+	}
 
 	model->pebs_format = (u8)format;
 	model->pebs_trap = capabilities & CAP_PEBS_TRAP;
-	model->pebs_adaptive = format >= ADAPTIVE_PEBS_FORMAT && (capabilities & CAP_PEBS_BASELINE);
+	model->pebs_adaptive = format >= ADAPTIVE_PEBS_FORMAT && format <= LAST_PEBS_FORMAT &&
+			       (capabilities & CAP_PEBS_BASELINE);
 	model->pebs_microcode = model->part->pebs_microcode;
 
-	if (format > LAST_PEBS_FORMAT) {
+	if (format > LAST_PEBS_FORMAT && !model->pebs_architectural) {
 		model->pebs_refusal = BAREPMU_REASON_PEBS_FORMAT;
 	} else if (id->microcode < model->pebs_microcode) {
 		model->pebs_refusal = BAREPMU_REASON_MICROCODE;
-	} else if (!(model->features & BAREPMU_FEATURE_UNGUARDED)) {
-		/* Where perf cannot be kept out, it could take the debug store from under us. */
+	} else {
 		model->pebs_refusal = BAREPMU_REASON_NONE;
 		model->features |= BAREPMU_FEATURE_PEBS;
 	}
@@ -55,6 +72,10 @@ static void describe_class(const struct bpmu_cpu_id *id, const struct bpmu_part 
 	/* It could be had by making every transaction abort, which would change what is measured. */
 	if (id->tsx_counter)
 		cpu_class->counters &= ~TSX_COUNTER;
+
+	cpu_class->reloadable = id->cores[type].reloadable;
+	cpu_class->pebs_counters = id->cores[type].pebs_counters;
+	cpu_class->even_counters = id->cores[type].even_counters;
 
 	cpu_class->select_bits = SELECT_CODE | SELECT_FILTERS | id->cores[type].select_bits;
 	if (id->version >= 3 && !id->no_any_thread)
@@ -178,6 +199,8 @@ static u64 even_counters(const struct bpmu_encode_args *args, u64 counters)
 {
 	const struct bpmu_core *core = args->cpu_class->core;
 
+	if (args->model->pebs_architectural)
+		return counters & args->cpu_class->even_counters;
 	if (core->distribution == DIST_NONE)
 		return 0;
 	if (core->distribution == DIST_PREC_DIST)
@@ -207,7 +230,9 @@ static bool arm_pebs(const struct bpmu_encode_args *args, struct bpmu_hw_event *
 		hw->counters &= constraint->counters | ~BPMU_GENERAL_COUNTERS;
 		hw->traits |= constraint->flags & CONSTRAINT_TRAITS;
 	}
-	if (model->pebs_adaptive)
+	if (model->pebs_architectural)
+		hw->counters &= args->cpu_class->pebs_counters;
+	else if (model->pebs_adaptive)
 		hw->select |= INTEL_SELECT_ADAPTIVE;
 	else if (constraint && (!(config & SELECT_FILTERS) || is_cycles_alias(config)))
 		hw->counters &= BPMU_GENERAL_COUNTERS;
@@ -216,7 +241,7 @@ static bool arm_pebs(const struct bpmu_encode_args *args, struct bpmu_hw_event *
 
 	if (args->event->period && (args->event->flags & BAREPMU_EVENT_PRECISE_DIST)) {
 		hw->counters = even_counters(args, hw->counters);
-		if (core->quirks & QUIRK_DIST_128)
+		if ((core->quirks & QUIRK_DIST_128) || model->pebs_architectural)
 			hw->min_period = 128;
 	}
 	if (!hw->counters)

@@ -10,7 +10,7 @@
 #include "shorthand.h"
 
 /* Up to Skylake, load latency has an enable bit of its own. */
-#define OLD_LOAD (TIMED_ACCESS | BPMU_TRAIT_LATENCY_ENABLE)
+#define OLD_LOAD (TIMED_LOAD | BPMU_TRAIT_LATENCY_ENABLE)
 
 /* clang-format off */
 #define OFFCORE_B7_BB(valid) EXTRA(OFFCORE, 0x01b7, valid, 0x01bb, valid)
@@ -416,7 +416,7 @@ static const struct bpmu_constraint sunny_cove_constraints[] = {
 };
 
 static const struct bpmu_constraint sunny_cove_precise[] = {
-	CODE(0x01cd, ANY, TIMED_ACCESS), EVENTS(0xd0, 0xd4, ANY, ADDRESS),
+	CODE(0x01cd, ANY, TIMED_LOAD), EVENTS(0xd0, 0xd4, ANY, ADDRESS),
 	{}
 };
 
@@ -485,9 +485,14 @@ static const struct bpmu_constraint golden_cove_constraints[] = {
 
 /* A load's data source is wrong here unless an auxiliary event runs, so it is left out. */
 static const struct bpmu_constraint golden_cove_precise[] = {
-	EVENT(0xc0, 0xfe, 0), CODE(0x01cd, ANY, ADDRESS | BPMU_TRAIT_LATENCY),
+	EVENT(0xc0, 0xfe, 0), CODE(0x01cd, ANY, ADDRESS | LATENCIES),
 	CODE(0x02cd, ANY, ACCESS), EVENTS(0xd0, 0xd4, ANY, ADDRESS),
 	{}
+};
+
+static const struct bpmu_constraint redwood_cove_precise[] = {
+	CODE(0x01cd, ANY, NEW_LOAD(NEHALEM)),
+	THEN(golden_cove_precise)
 };
 
 static const struct bpmu_extra_use golden_cove_extras[] = {
@@ -541,7 +546,7 @@ const struct bpmu_core bpmu_golden_cove_server = {
 	.typical = { .version = 5, .width = 48, .general = 8, .fixed = 0xf, .capabilities = 0x65c0 }, \
 	.constraints = golden_cove_constraints, \
 	.extras = redwood_cove_extras, \
-	.precise = golden_cove_precise
+	.precise = redwood_cove_precise
 
 const struct bpmu_core bpmu_redwood_cove = {
 	REDWOOD_COVE,
@@ -553,7 +558,7 @@ const struct bpmu_core bpmu_redwood_cove_server = {
 	.generic = { cove_generic, golden_cove_server_responses, bpmu_architectural_generic },
 };
 
-/* Lion Cove, which Cougar Cove does not differ from */
+/* Lion Cove, and Cougar Cove, which differs only in having architectural PEBS */
 
 static const struct bpmu_constraint lion_cove_constraints[] = {
 	EVENT(0x20, 0xf, 0), EVENTS(0x2a, 0x2b, 0xf, 0), CODE(0x0148, 0x4, 0), CODE(0x0175, 0x4, 0),
@@ -563,7 +568,7 @@ static const struct bpmu_constraint lion_cove_constraints[] = {
 };
 
 static const struct bpmu_constraint lion_cove_precise[] = {
-	CODE(0x012a, 0x1, 0), CODE(0x012b, 0x1, 0),
+	CODE(0x012a, 0x1, 0), CODE(0x012b, 0x1, 0), CODE(0x01cd, ANY, NEW_LOAD(LION_COVE)),
 	THEN(golden_cove_precise)
 };
 
@@ -582,22 +587,28 @@ static const struct bpmu_generic_code arrow_lake_responses[] = {
 	{}
 };
 
-#define LION_COVE \
+#define LION_COVE(perf_capabilities) \
 	COVE_FAMILY, \
 	.quirks = QUIRK_EDGE_NEEDS_CMASK | QUIRK_DIST_128, \
-	.typical = { .version = 6, .width = 48, .general = 10, .fixed = 0xf, .capabilities = 0x66c0 }, \
+	.typical = { .version = 6, .width = 48, .general = 10, .fixed = 0xf, \
+		     .capabilities = (perf_capabilities) }, \
 	.constraints = lion_cove_constraints, \
 	.extras = lion_cove_extras, \
 	.precise = lion_cove_precise
 
 const struct bpmu_core bpmu_lion_cove = {
-	LION_COVE,
+	LION_COVE(0x66c0),
 	.generic = { cove_generic, lion_cove_responses, bpmu_architectural_generic },
 };
 
 const struct bpmu_core bpmu_lion_cove_arrow_lake = {
-	LION_COVE,
+	LION_COVE(0x66c0),
 	.generic = { cove_generic, arrow_lake_responses, bpmu_architectural_generic },
+};
+
+const struct bpmu_core bpmu_cougar_cove = {
+	LION_COVE(0x6fc0),
+	.generic = { cove_generic, lion_cove_responses, bpmu_architectural_generic },
 };
 
 /* Panther Cove and Coyote Cove have four off-module registers in place of the offcore ones. */
@@ -614,6 +625,11 @@ static const struct bpmu_constraint panther_cove_constraints[] = {
 	CODE(0x01b1, 0x8, 0), CODE(0x01b2, 0xf, 0), CODE(0x02b2, 0xf, 0),
 	CODE(0x01cd, 0xfc, ALONE | PEBS), CODE(0x02cd, 0x3, 0), EVENT(0xce, 0x1, 0),
 	THEN(cove_constraints)
+};
+
+static const struct bpmu_constraint panther_cove_precise[] = {
+	CODE(0x01cd, ANY, NEW_LOAD(PANTHER_COVE)),
+	THEN(golden_cove_precise)
 };
 
 #define OFF_MODULE_BITS 0x40ffffff0000ffff
@@ -646,7 +662,7 @@ static const struct bpmu_generic_code coyote_cove_responses[] = {
 	.typical = { .version = 6, .width = 48, .general = 8, .fixed = 0xf, .capabilities = 0x6fc0 }, \
 	.constraints = panther_cove_constraints, \
 	.extras = panther_cove_extras, \
-	.precise = golden_cove_precise
+	.precise = panther_cove_precise
 
 const struct bpmu_core bpmu_panther_cove = {
 	PANTHER_COVE,

@@ -129,12 +129,12 @@ const struct bpmu_core bpmu_goldmont_plus = {
 
 /* Tremont */
 
-/* Every later small core has these precise and generic events too. */
 static const struct bpmu_constraint tremont_precise[] = {
-	CODE(0x05d0, ANY, TIMED_ACCESS), CODE(0x06d0, ANY, TIMED_ACCESS), EVENTS(0xd0, 0xd1, ANY, ADDRESS),
+	EVENTS(0xd0, 0xd1, ANY, ADDRESS),
 	{}
 };
 
+/* Every later small core has these generic events too. */
 static const struct bpmu_generic_code tremont_generic[] = {
 	CACHE(L1D, LOAD, 0x81d0), CACHE(L1D, STORE, 0x82d0),
 	CACHE(L1I, LOAD, 0x0380), CACHE(L1I, LOAD_MISS, 0x0280),
@@ -169,6 +169,11 @@ static const struct bpmu_constraint gracemont_constraints[] = {
 	{}
 };
 
+static const struct bpmu_constraint gracemont_precise[] = {
+	CODE(0x05d0, ANY, NEW_LOAD(NEHALEM)), CODE(0x06d0, ANY, ACCESS | LATENCIES),
+	THEN(tremont_precise)
+};
+
 static const struct bpmu_extra_use gracemont_extras[] = {
 	OFFCORE_ATOM(0x8003f03fffffffff, 0x3f03fffffffff), LATENCY(0x05d0), {}
 };
@@ -188,7 +193,6 @@ static const struct bpmu_generic_code gracemont_responses[] = {
 	.pmu = BAREPMU_FAMILY_INTEL, \
 	.quirks = QUIRK_SMALL_CORE | QUIRK_DIST_128, \
 	.generic = { gracemont_generic, tremont_generic, responses, bpmu_architectural_generic }, \
-	.precise = tremont_precise, \
 	.distribution = DIST_COUNTER_0
 
 const struct bpmu_core bpmu_gracemont = {
@@ -196,6 +200,7 @@ const struct bpmu_core bpmu_gracemont = {
 	.typical = { .version = 5, .width = 48, .general = 6, .fixed = 0x7, .capabilities = 0x64c0 },
 	.constraints = gracemont_constraints,
 	.extras = gracemont_extras,
+	.precise = gracemont_precise,
 };
 
 /* Crestmont */
@@ -215,6 +220,7 @@ const struct bpmu_core bpmu_crestmont = {
 	.typical = { .version = 5, .width = 48, .general = 8, .fixed = 0x7, .capabilities = 0x65c0 },
 	.constraints = gracemont_constraints,
 	.extras = crestmont_extras,
+	.precise = gracemont_precise,
 	.native_model = 2,
 };
 
@@ -230,6 +236,7 @@ const struct bpmu_core bpmu_skymont = {
 	.typical = { .version = 6, .width = 48, .general = 8, .fixed = 0x77, .capabilities = 0x66c0 },
 	.constraints = gracemont_constraints,
 	.extras = crestmont_extras,
+	.precise = gracemont_precise,
 };
 
 /* Darkmont */
@@ -249,6 +256,7 @@ const struct bpmu_core bpmu_darkmont = {
 	.typical = { .version = 6, .width = 48, .general = 8, .fixed = 0x77, .capabilities = 0x6fc0 },
 	.constraints = darkmont_constraints,
 	.extras = crestmont_extras,
+	.precise = gracemont_precise,
 };
 
 const struct bpmu_core bpmu_darkmont_server = {
@@ -256,6 +264,7 @@ const struct bpmu_core bpmu_darkmont_server = {
 	.typical = { .version = 6, .width = 48, .general = 8, .fixed = 0x77, .capabilities = 0x6fc0 },
 	.constraints = darkmont_constraints,
 	.extras = crestmont_extras,
+	.precise = gracemont_precise,
 };
 
 /* Arctic Wolf ties each of its four off-module registers to one counter. */
@@ -265,6 +274,11 @@ static const struct bpmu_constraint arctic_wolf_constraints[] = {
 	EVENT(0xb7, 0, 0), CODE(0x0175, 0x1, 0), CODE(0x0275, 0x2, 0), CODE(0x21d3, 0x1, 0),
 	CODE(0x22d3, 0x1, 0),
 	THEN(darkmont_constraints)
+};
+
+static const struct bpmu_constraint arctic_wolf_precise[] = {
+	CODE(0x05d0, ANY, NEW_LOAD(ARCTIC_WOLF)),
+	THEN(gracemont_precise)
 };
 
 #define OFF_MODULE_BITS 0xc0ffffffffffffff
@@ -290,6 +304,7 @@ const struct bpmu_core bpmu_arctic_wolf = {
 	.typical = { .version = 6, .width = 48, .general = 8, .fixed = 0x77, .capabilities = 0x6fc0 },
 	.constraints = arctic_wolf_constraints,
 	.extras = arctic_wolf_extras,
+	.precise = arctic_wolf_precise,
 };
 
 /* clang-format on */

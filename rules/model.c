@@ -8,6 +8,9 @@
 #define HALF_SHIFT 2
 
 #define FIRST_TSX_PEBS_FORMAT 2
+/* Architectural PEBS is taken to record memory and registers, and to spread samples as before it. */
+#define TYPICAL_PEBS_GROUPS GENMASK_ULL(62, 61)
+#define TYPICAL_EVEN_COUNTERS (GENMASK_ULL(1, 0) | BPMU_FIXED(0))
 
 /* Fills in what a retail part with this @core reports about it. */
 static void typical_core_id(const struct bpmu_core *core, bool smt, struct bpmu_core_id *id)
@@ -20,6 +23,11 @@ static void typical_core_id(const struct bpmu_core *core, bool smt, struct bpmu_
 	id->capabilities = core->typical.capabilities;
 	if (core->typical.version >= 6)
 		id->select_bits = INTEL_SELECT_EQUAL | INTEL_SELECT_UMASK2;
+	if (CAP_PEBS_FORMAT(id->capabilities) == ARCHITECTURAL_PEBS_FORMAT) {
+		id->pebs_counters = id->counters;
+		id->even_counters = TYPICAL_EVEN_COUNTERS;
+		id->pebs_groups = TYPICAL_PEBS_GROUPS;
+	}
 }
 
 void bpmu_typical_id(struct bpmu_cpu_id *id)

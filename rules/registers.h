@@ -33,6 +33,7 @@
 /* IA32_PERF_CAPABILITIES has these fields. */
 #define CAP_PEBS_TRAP BIT_ULL(6)
 #define CAP_PEBS_FORMAT(capabilities) (((capabilities) >> 8) & 0xf)
+#define ARCHITECTURAL_PEBS_FORMAT 15
 #define CAP_FULL_WIDTH BIT_ULL(13)
 #define CAP_PEBS_BASELINE BIT_ULL(14)
 

@@ -17,6 +17,8 @@
 #define BPMU_MAX_CLASSES 4
 /* No class has more counters than this. */
 #define BPMU_MAX_LIVE 24
+/* No event's min_period is above this. */
+#define BPMU_LONGEST_MIN_PERIOD 128
 #define BPMU_GENERAL_COUNTERS 0xffffffffULL
 
 /* Hygon counts as AMD, whose family numbers it continues. */
@@ -31,6 +33,10 @@ struct bpmu_core_id {
 	u64 counters; /* from CPUID leaf 0xa or 0x23; 0 if there is no such core */
 	u64 capabilities; /* IA32_PERF_CAPABILITIES */
 	u64 select_bits; /* those that leaf 0x23 adds to an event select */
+	u64 reloadable; /* the counters that the CPU can reload by itself */
+	/* With architectural PEBS: the counters that have it, and those that spread samples evenly. */
+	u64 pebs_counters, even_counters;
+	u64 pebs_groups; /* what its records can hold, as bits of a counter's CFG_C register */
 };
 
 /* All that a model is derived from. */
@@ -61,6 +67,7 @@ struct bpmu_cpu_class {
 	u8 extra_regs; /* bitmap of the enum bpmu_extra_reg that exist */
 	u64 select_bits; /* those that a user may set */
 	u64 scarce; /* counters to hand out last */
+	u64 reloadable, pebs_counters, even_counters; /* as in struct bpmu_core_id */
 	const struct bpmu_core *core;
 };
 
@@ -77,7 +84,9 @@ struct bpmu_model {
 	const struct bpmu_part *part;
 	u8 pebs_refusal; /* enum barepmu_reason: why PEBS cannot be armed, or NONE */
 	u32 pebs_microcode; /* the least revision with working PEBS */
+	u64 pebs_groups; /* those of architectural PEBS that every core type has */
 	bool pebs_adaptive; /* every counter has PEBS, and records are made of groups */
+	bool pebs_architectural; /* CPUID describes PEBS, which needs no debug store */
 	bool pebs_trap; /* a record's plain ip is that of the next instruction */
 	bool siblings_interfere; /* some rule is stricter with SMT on */
 	bool shared_extra_regs; /* siblings share the extra registers */
@@ -102,6 +111,13 @@ struct bpmu_model {
 #define BPMU_TRAIT_LATENCY (1U << 5) /* a latency */
 #define BPMU_TRAIT_LATENCY_ENABLE (1U << 6) /* PEBS_ENABLE needs its load-latency bit */
 #define BPMU_TRAIT_STORE_ENABLE (1U << 7) /* PEBS_ENABLE needs its precise-store bit */
+#define BPMU_TRAIT_TWO_LATENCIES (1U << 8) /* its records have the instruction's latency as well */
+/* How its records number the caches, for bpmu_intel_level(). It is 0 if the event is no load. */
+#define BPMU_TRAIT_LEVELS (7U << 9)
+#define BPMU_LEVELS_NEHALEM (1U << 9)
+#define BPMU_LEVELS_LION_COVE (2U << 9)
+#define BPMU_LEVELS_PANTHER_COVE (3U << 9)
+#define BPMU_LEVELS_ARCTIC_WOLF (4U << 9)
 #define BPMU_TRAIT_GUESSED (1U << 15) /* the CPU is unknown, so its counters are a guess */
 
 /* An extra register holds a further part of an event's code. Some have two variants. */
@@ -120,7 +136,7 @@ enum bpmu_extra_reg {
 /* One hardware event, checked and encoded for one class. */
 struct bpmu_hw_event {
 	u64 counters; /* that can count it; 0 if it is not counted on this class */
-	u64 min_period;
+	u64 min_period; /* also how near to its overflow its counter may be set */
 	u32 flags;
 
 	u16 traits;
@@ -197,6 +213,9 @@ bool bpmu_encode(const struct bpmu_model *model, unsigned int cpu_class,
  * Return: whether all fit. If not, @events is unchanged.
  */
 bool bpmu_assign(struct bpmu_assignment *events, unsigned int nr, struct bpmu_fault *fault);
+
+/* The cache that a PEBS record's data @source names, for an event with these @traits. */
+enum barepmu_level bpmu_intel_level(unsigned int traits, u64 source);
 
 /* The counters that a placed event occupies: its own, and the other half of a merged pair. */
 static inline u64 bpmu_footprint(const struct bpmu_hw_event *hw, unsigned int counter)

@@ -25,7 +25,10 @@
 #define PEBS CONSTRAINT_PEBS_ONLY
 #define ADDRESS BPMU_TRAIT_ADDRESS
 #define ACCESS (BPMU_TRAIT_ADDRESS | BPMU_TRAIT_SOURCE)
-#define TIMED_ACCESS (ACCESS | BPMU_TRAIT_LATENCY)
+#define TIMED_LOAD (ACCESS | BPMU_TRAIT_LATENCY | BPMU_LEVELS_NEHALEM)
+/* From Golden Cove and Gracemont on, a record has two latencies. */
+#define LATENCIES (BPMU_TRAIT_LATENCY | BPMU_TRAIT_TWO_LATENCIES)
+#define NEW_LOAD(levels) (ACCESS | LATENCIES | BPMU_LEVELS_##levels)
 
 /* These constrain a range of events, and one event, whatever their unit masks. */
 #define EVENTS(first, last, counters, flags) { first, last, counters, 0, 0, flags, NULL }

@@ -98,11 +98,34 @@ static inline u32 bpmu_counter_msr(unsigned int counter)
 /* pebs.c. A bitmap of the counters that are programmed for PEBS. */
 DECLARE_PER_CPU(u64, bpmu_pebs_counters);
 
+/* The bit of the global status which says that the buffer has a record. */
+static inline u64 bpmu_pebs_status(void)
+{
+	return BIT_ULL(bpmu_model.pebs_architectural ? 54 : 62);
+}
+
 void bpmu_pebs_program(const struct bpmu_assignment *assignments, unsigned int nr);
 void bpmu_pebs_arm(u64 counters);
 void bpmu_pebs_disarm(void);
 void bpmu_pebs_release(void);
 unsigned int bpmu_pebs_drain(struct bpmu_hit *hits, unsigned int room);
+
+/* Version 6 has four registers for each counter, in the order of the global control's bits. */
+static inline u32 bpmu_config_b_msr(unsigned int counter)
+{
+	return 0x1902 + 4 * counter;
+}
+
+static inline u32 bpmu_config_c_msr(unsigned int counter)
+{
+	return 0x1903 + 4 * counter;
+}
+
+/* leftovers.c */
+void bpmu_leftovers_find(const struct bpmu_cpu_class *cpu_class,
+			 const struct bpmu_assignment *assignments, unsigned int nr);
+void bpmu_leftovers_clear(void);
+void bpmu_leftovers_put_back(void);
 
 /*
  * identify adds what the calling CPU reports to an id. setup fills bpmu_ops for bpmu_model, and

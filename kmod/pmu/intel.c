@@ -18,6 +18,10 @@
 #define LEAF_PERFMON 0xa
 #define LEAF_CORE_TYPE 0x1a
 #define LEAF_PERFMON_EXT 0x23
+#define SUBLEAF_COUNTERS 1
+#define SUBLEAF_RELOAD 2
+#define SUBLEAF_PEBS_GROUPS 4
+#define SUBLEAF_PEBS_COUNTERS 5
 
 /* One counter's part of the fixed-counter control. */
 #define FIXED_KERNEL BIT_ULL(0)
@@ -47,10 +51,12 @@ static const u32 extra_msrs[BPMU_NR_EXTRA_REGS][2] = {
 #define NR_EXTRAS (2 * BPMU_NR_EXTRA_REGS)
 
 struct intel_cpu {
+	const struct bpmu_cpu_class *cpu_class;
 	u64 counters; /* These are all that the firmware does not hold. */
 	u64 fixed; /* These are the fixed ones among them. */
 	u64 fixed_control; /* This has our bits of the register. */
 	u64 held_fixed_control; /* This is a mask of the firmware's bits. */
+	bool needs_pebs; /* Some event that is programmed does. */
 	u64 extras_taken, extras_used;
 	u64 extras[NR_EXTRAS];
 	struct {
@@ -74,9 +80,14 @@ unsigned int bpmu_intel_core_type(void)
 	return bpmu_hybrid_core_type(part, cpuid_eax(LEAF_CORE_TYPE));
 }
 
+static u64 counter_set(u32 general, u32 fixed)
+{
+	return general | (u64)fixed << BAREPMU_FIXED_BASE;
+}
+
 static void identify_extensions(struct bpmu_core_id *core)
 {
-	u32 eax, ebx, ecx, edx;
+	u32 subleaves, eax, ebx, ecx, edx;
 
 	if (boot_cpu_data.cpuid_level < LEAF_PERFMON_EXT)
 		return;
@@ -84,12 +95,23 @@ static void identify_extensions(struct bpmu_core_id *core)
 	if (!(eax & BIT(8)))
 		return;
 
-	cpuid_count(LEAF_PERFMON_EXT, 0, &eax, &ebx, &ecx, &edx);
+	cpuid_count(LEAF_PERFMON_EXT, 0, &subleaves, &ebx, &ecx, &edx);
 	core->select_bits = (ebx & BIT(0) ? INTEL_SELECT_UMASK2 : 0) |
 			    (ebx & BIT(1) ? INTEL_SELECT_EQUAL : 0);
-	if (eax & BIT(1)) {
-		cpuid_count(LEAF_PERFMON_EXT, 1, &eax, &ebx, &ecx, &edx);
-		core->counters = eax | (u64)ebx << BAREPMU_FIXED_BASE;
+	if (subleaves & BIT(SUBLEAF_COUNTERS)) {
+		cpuid_count(LEAF_PERFMON_EXT, SUBLEAF_COUNTERS, &eax, &ebx, &ecx, &edx);
+		core->counters = counter_set(eax, ebx);
+	}
+	if (subleaves & BIT(SUBLEAF_RELOAD)) {
+		cpuid_count(LEAF_PERFMON_EXT, SUBLEAF_RELOAD, &eax, &ebx, &ecx, &edx);
+		core->reloadable = counter_set(eax, ebx);
+	}
+	if ((subleaves & BIT(SUBLEAF_PEBS_GROUPS)) && (subleaves & BIT(SUBLEAF_PEBS_COUNTERS))) {
+		cpuid_count(LEAF_PERFMON_EXT, SUBLEAF_PEBS_GROUPS, &eax, &ebx, &ecx, &edx);
+		core->pebs_groups = (u64)ebx << 32;
+		cpuid_count(LEAF_PERFMON_EXT, SUBLEAF_PEBS_COUNTERS, &eax, &ebx, &ecx, &edx);
+		core->pebs_counters = counter_set(eax, ecx);
+		core->even_counters = counter_set(ebx, edx);
 	}
 }
 
@@ -179,10 +201,12 @@ static void write_fixed_control(struct intel_cpu *cpu, u64 control)
 static void intel_acquire(u64 held)
 {
 	struct intel_cpu *cpu = this_cpu_ptr(&intel_cpu);
-	u64 counters = bpmu_class_here()->counters & ~held;
+	const struct bpmu_cpu_class *cpu_class = bpmu_class_here();
+	u64 counters = cpu_class->counters & ~held;
 	u64 fixed = counters & ~BPMU_GENERAL_COUNTERS;
 
 	*cpu = (struct intel_cpu){
+		.cpu_class = cpu_class,
 		.counters = counters,
 		.fixed = fixed,
 		.held_fixed_control = fixed_control_mask(held),
@@ -292,7 +316,8 @@ static void intel_program(const struct bpmu_assignment *assignments, unsigned in
 
 	if (cpu->fixed && (cpu->fixed_control != control || distrust))
 		write_fixed_control(cpu, control);
-	if ((flags & BPMU_NEED_PEBS) || __this_cpu_read(bpmu_pebs_counters))
+	cpu->needs_pebs = flags & BPMU_NEED_PEBS;
+	if (cpu->needs_pebs || __this_cpu_read(bpmu_pebs_counters))
 		bpmu_pebs_program(assignments, nr);
 }
 
@@ -327,6 +352,9 @@ static bool intel_verify(u64 counters)
 
 	if (!bpmu_global_verify(MSR_CORE_PERF_GLOBAL_CTRL, counters))
 		return false;
+	/* PEBS has given way to perf. */
+	if (cpu->needs_pebs && !__this_cpu_read(bpmu_pebs_counters))
+		return false;
 	if (cpu->fixed && (bpmu_rdmsr(MSR_CORE_PERF_FIXED_CTR_CTRL) & ~cpu->held_fixed_control) != cpu->fixed_control)
 		return false;
 	while (extras) {
@@ -359,6 +387,24 @@ static void intel_disable(u64 counters)
 		bpmu_pebs_disarm();
 }
 
+static void v6_program(const struct bpmu_assignment *assignments, unsigned int nr, bool distrust)
+{
+	bpmu_leftovers_find(this_cpu_read(intel_cpu.cpu_class), assignments, nr);
+	intel_program(assignments, nr, distrust);
+}
+
+static void v6_enable(u64 counters)
+{
+	bpmu_leftovers_clear();
+	intel_enable(counters);
+}
+
+static void v6_disable(u64 counters)
+{
+	intel_disable(counters);
+	bpmu_leftovers_put_back();
+}
+
 static void intel_write(unsigned int counter, u64 value)
 {
 	bpmu_wrmsr(counter < BAREPMU_FIXED_BASE ? bpmu_counter_msr(counter) : fixed_msr(counter),
@@ -368,7 +414,7 @@ static void intel_write(unsigned int counter, u64 value)
 static void intel_acknowledge(u64 counters)
 {
 	if (__this_cpu_read(bpmu_pebs_counters))
-		counters |= MSR_CORE_PERF_GLOBAL_OVF_CTRL_OVF_BUF;
+		counters |= bpmu_pebs_status();
 	if (bpmu_selects.global)
 		bpmu_wrmsr(MSR_CORE_PERF_GLOBAL_OVF_CTRL, counters);
 	bpmu_lvt_unmask();
@@ -439,5 +485,10 @@ bool bpmu_intel_setup(void)
 		.drain = bpmu_model.features & BAREPMU_FEATURE_PEBS ? bpmu_pebs_drain : NULL,
 		.indispensable = bpmu_model.flush_selects ? NEHALEM_FLUSHED : 0,
 	};
+	if (bpmu_model.version >= 6) {
+		bpmu_ops.program = v6_program;
+		bpmu_ops.enable = v6_enable;
+		bpmu_ops.disable = v6_disable;
+	}
 	return true;
 }

@@ -1,91 +1,70 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * PEBS, record formats 0 to 4. The CPU writes records through the current page tables, and under
- * page-table isolation user mode has only the CPU entry area. So the descriptor and the buffer share
- * the page that the kernel keeps there for perf's descriptor, which is idle while perf is kept out.
+ * PEBS makes the CPU itself record the instruction that overflows a counter. This file decides where
+ * the records go, arms and disarms the counters, and turns records into hits.
+ *
+ * Under page-table isolation, user mode maps only the CPU entry area. So where perf is kept out, the
+ * debug store takes the idle page that the kernel keeps there for perf's.
+ *
+ * Where perf cannot be kept out, each CPU has a page of its own, and PEBS gives way as soon as perf
+ * shows itself. It must: perf points the CPU at a buffer of its own when its first event opens, and
+ * unmaps that when its last one closes, so a later record would crash the machine. perf writes the
+ * global control before it starts a counter, and the kernel traces all these writes.
  */
+#include <linux/cpu.h>
+#include <linux/gfp.h>
 #include <linux/percpu.h>
 #include <linux/smp.h>
-#include <asm/cpu_entry_area.h>
+#include <asm/cpufeature.h>
+#include <asm/msr-trace.h>
 
 #include "backend.h"
+#include "pebs_buffer.h"
 
 #define ENABLE_LATENCY(counter) BIT_ULL(32 + (counter))
 #define ENABLE_PRECISE_STORE BIT_ULL(63)
-#define GROUP_MEMORY BIT_ULL(0)
-#define GROUP_REGISTERS BIT_ULL(1)
-
-struct store {
-	u64 branch_trace[4];
-	u64 base, index, limit, threshold;
-	u64 resets[56]; /* all 0: after a record, its counter goes on from the overflow */
-	u64 records[448];
-};
-
-static_assert(sizeof(struct store) == sizeof_field(struct cpu_entry_area, cpu_debug_store));
-
-/* Where things are in a record, in words. No field but the flags is ever at 0. */
-static const struct layout {
-	u8 words;
-	u8 next_ip, exact_ip, bp, counters;
-	u8 memory; /* address, source and latency */
-} layouts[] = {
-	{ 18, .next_ip = 1, .bp = 8 },
-	{ 22, .next_ip = 1, .bp = 8, .counters = 18, .memory = 19 },
-	{ 24, .exact_ip = 22, .bp = 8, .counters = 18, .memory = 19 },
-	{ 25, .exact_ip = 22, .bp = 8, .counters = 18, .memory = 19 },
-	{ 4, .exact_ip = 1, .counters = 2 },
-}, adaptive_layout = { 26, .exact_ip = 1, .counters = 2, .memory = 4, .bp = 15 };
+#define CACHE_LATENCY_SHIFT 32
 
 struct pebs_cpu {
-	struct store *store; /* NULL until an event needs it */
+	void *own_page; /* allocated only while perf can get in */
+	void *page; /* the one that the registers are set up for, or NULL */
+	u64 armed; /* the counters that make records at this moment */
 	u64 enable_too; /* the bits of PEBS_ENABLE that are not a counter's */
-	u64 with_address, with_source, with_latency;
-	u64 found_area, found_groups;
+	u16 traits[BAREPMU_FIXED_BASE]; /* of the event on each general counter */
 };
 
 DEFINE_PER_CPU(u64, bpmu_pebs_counters);
 static DEFINE_PER_CPU(struct pebs_cpu, pebs_cpu);
 
-static const struct layout *layout(void)
+static bool watching_perf;
+
+static void take_buffer(struct pebs_cpu *cpu)
 {
-	return bpmu_model.pebs_adaptive ? &adaptive_layout : &layouts[bpmu_model.pebs_format];
+	cpu->page = cpu->own_page ?: bpmu_debug_store_of_perf();
+	if (bpmu_model.pebs_architectural)
+		bpmu_arch_pebs_take(cpu->page);
+	else
+		bpmu_debug_store_take(cpu->page);
 }
 
-static void take_store(struct pebs_cpu *cpu)
-{
-	struct store *store = (void *)&get_cpu_entry_area(smp_processor_id())->cpu_debug_store;
-	unsigned int words = layout()->words;
-
-	memset(store, 0, sizeof(*store));
-	store->base = (unsigned long)store->records;
-	store->index = store->base;
-	store->threshold = (unsigned long)(store->records + words);
-	store->limit =
-		(unsigned long)(store->records + rounddown(ARRAY_SIZE(store->records), words));
-
-	cpu->found_area = bpmu_rdmsr(MSR_IA32_DS_AREA);
-	if (bpmu_model.pebs_adaptive) {
-		cpu->found_groups = bpmu_rdmsr(MSR_PEBS_DATA_CFG);
-		bpmu_wrmsr(MSR_PEBS_DATA_CFG, GROUP_MEMORY | GROUP_REGISTERS);
-	}
-	cpu->store = store;
-}
-
+/* Stop PEBS, and put back what its registers held. An NMI may come at any point. */
 void bpmu_pebs_release(void)
 {
 	struct pebs_cpu *cpu = this_cpu_ptr(&pebs_cpu);
+	void *page = READ_ONCE(cpu->page);
 
-	if (!cpu->store)
+	if (!page)
 		return;
 	__this_cpu_write(bpmu_pebs_counters, 0);
+	barrier();
 	bpmu_pebs_disarm();
-	bpmu_wrmsr(MSR_CORE_PERF_GLOBAL_OVF_CTRL, MSR_CORE_PERF_GLOBAL_OVF_CTRL_OVF_BUF);
-	bpmu_wrmsr(MSR_IA32_DS_AREA, cpu->found_area);
-	if (bpmu_model.pebs_adaptive)
-		bpmu_wrmsr(MSR_PEBS_DATA_CFG, cpu->found_groups);
-	memset(cpu->store, 0, sizeof(*cpu->store));
-	cpu->store = NULL;
+	WRITE_ONCE(cpu->page, NULL);
+	bpmu_wrmsr(MSR_CORE_PERF_GLOBAL_OVF_CTRL, bpmu_pebs_status());
+	if (bpmu_model.pebs_architectural)
+		bpmu_arch_pebs_give_back();
+	else
+		bpmu_debug_store_give_back(page);
+	clear_page(page);
 }
 
 void bpmu_pebs_program(const struct bpmu_assignment *assignments, unsigned int nr)
@@ -94,15 +73,12 @@ void bpmu_pebs_program(const struct bpmu_assignment *assignments, unsigned int n
 	const struct bpmu_assignment *assignment;
 	u64 counters = 0;
 
-	if (!cpu->store)
-		take_store(cpu);
-	/* What the last tenant left is not the next one's. */
+	if (!cpu->page)
+		take_buffer(cpu);
+	/* The records that the last set left are not the next one's. */
 	bpmu_pebs_drain(NULL, 0);
 
 	cpu->enable_too = 0;
-	cpu->with_address = 0;
-	cpu->with_source = 0;
-	cpu->with_latency = 0;
 	for (assignment = assignments; assignment < assignments + nr; assignment++) {
 		unsigned int traits = assignment->hw->traits, counter = assignment->place.counter;
 
@@ -110,9 +86,9 @@ void bpmu_pebs_program(const struct bpmu_assignment *assignments, unsigned int n
 		    !(assignment->hw->flags & BPMU_NEED_PEBS))
 			continue;
 		counters |= BIT_ULL(counter);
-		cpu->with_address |= traits & BPMU_TRAIT_ADDRESS ? BIT_ULL(counter) : 0;
-		cpu->with_source |= traits & BPMU_TRAIT_SOURCE ? BIT_ULL(counter) : 0;
-		cpu->with_latency |= traits & BPMU_TRAIT_LATENCY ? BIT_ULL(counter) : 0;
+		if (counter >= BAREPMU_FIXED_BASE)
+			continue;
+		cpu->traits[counter] = traits;
 		cpu->enable_too |= traits & BPMU_TRAIT_LATENCY_ENABLE ? ENABLE_LATENCY(counter) : 0;
 		cpu->enable_too |= traits & BPMU_TRAIT_STORE_ENABLE ? ENABLE_PRECISE_STORE : 0;
 	}
@@ -121,71 +97,159 @@ void bpmu_pebs_program(const struct bpmu_assignment *assignments, unsigned int n
 
 void bpmu_pebs_arm(u64 counters)
 {
-	const struct pebs_cpu *cpu = this_cpu_ptr(&pebs_cpu);
+	struct pebs_cpu *cpu = this_cpu_ptr(&pebs_cpu);
 
 	counters &= __this_cpu_read(bpmu_pebs_counters);
 	if (!counters)
 		return;
-	/* Resume, and KVM's exits on some kernels, load perf's null pointer here. */
-	bpmu_wrmsr(MSR_IA32_DS_AREA, (unsigned long)cpu->store);
-	bpmu_wrmsr(MSR_IA32_PEBS_ENABLE, counters | cpu->enable_too);
+	if (bpmu_model.pebs_architectural)
+		bpmu_arch_pebs_arm(counters);
+	else
+		bpmu_debug_store_arm(cpu->page, counters | cpu->enable_too);
+	WRITE_ONCE(cpu->armed, counters);
 }
 
 void bpmu_pebs_disarm(void)
 {
-	bpmu_wrmsr(MSR_IA32_PEBS_ENABLE, 0);
+	struct pebs_cpu *cpu = this_cpu_ptr(&pebs_cpu);
+	u64 armed = READ_ONCE(cpu->armed);
+
+	WRITE_ONCE(cpu->armed, 0);
+	if (bpmu_model.pebs_architectural)
+		bpmu_arch_pebs_disarm(armed);
+	else
+		bpmu_debug_store_disarm();
 }
 
-static void decode(const struct pebs_cpu *cpu, const struct layout *at, const u64 *record,
-		   struct bpmu_hit *hit)
+/* Every record has room for a memory access, but only some events fill it in. */
+static void interpret(const struct pebs_cpu *cpu, const struct bpmu_pebs_record *record,
+		      struct bpmu_hit *hit)
 {
-	u64 armed = __this_cpu_read(bpmu_pebs_counters);
+	u64 programmed = __this_cpu_read(bpmu_pebs_counters), general;
+	unsigned int traits = 0;
 
 	*hit = (struct bpmu_hit){
-		.counters = at->counters ? record[at->counters] & armed : armed,
-		.ip = record[at->exact_ip ?: at->next_ip],
-		.bp = at->bp ? record[at->bp] : 0,
-		.exact = at->exact_ip || !bpmu_model.pebs_trap,
+		.counters = record->counters & programmed,
+		.ip = record->ip,
+		.bp = record->bp,
+		.exact = record->exact,
 	};
-	/* Before format 3 the field is a copy of the overflow status, which may be clear again. */
-	if (!hit->counters && is_power_of_2(armed))
-		hit->counters = armed;
+	/* Format 0 has no such field. Formats 1 and 2 copy the status, which may be clear again. */
+	if (!hit->counters && is_power_of_2(programmed))
+		hit->counters = programmed;
 
-	if (!at->memory)
-		return;
-	if (hit->counters & cpu->with_address)
-		hit->address = record[at->memory];
-	if (hit->counters & cpu->with_source)
-		hit->source = record[at->memory + 1];
-	/* Later cores keep a second latency in the upper bits. */
-	if (hit->counters & cpu->with_latency)
-		hit->latency = (u16)record[at->memory + 2];
+	for (general = hit->counters & BPMU_GENERAL_COUNTERS; general;)
+		traits |= cpu->traits[bpmu_pop(&general)];
+	if (traits & BPMU_TRAIT_ADDRESS)
+		hit->address = record->address;
+	if (traits & BPMU_TRAIT_SOURCE) {
+		hit->source = record->source;
+		hit->level = bpmu_intel_level(traits, record->source);
+	}
+	if (traits & BPMU_TRAIT_TWO_LATENCIES) {
+		hit->latency = (u16)(record->latencies >> CACHE_LATENCY_SHIFT);
+		hit->instruction_latency = (u16)record->latencies;
+	} else if (traits & BPMU_TRAIT_LATENCY) {
+		hit->latency = lower_32_bits(record->latencies);
+	}
 }
 
 unsigned int bpmu_pebs_drain(struct bpmu_hit *hits, unsigned int room)
 {
 	const struct pebs_cpu *cpu = this_cpu_ptr(&pebs_cpu);
-	const struct layout *at = layout();
-	struct store *store = cpu->store;
-	unsigned int nr = 0;
-	const u64 *record;
-	size_t bytes;
+	struct bpmu_pebs_record records[BPMU_MAX_HITS];
+	void *page = READ_ONCE(cpu->page);
+	unsigned int nr, i;
 
-	if (!store)
+	if (!page)
 		return 0;
-	bytes = min_t(u64, READ_ONCE(store->index) - store->base, sizeof(store->records));
-	if (!bytes)
-		return 0;
-
-	for (record = store->records;
-	     nr < room && record + at->words <= store->records + bytes / sizeof(*record);
-	     record += at->words)
-		decode(cpu, at, record, &hits[nr++]);
-
-	/* Meltdown can read this page. */
-	memset(store->records, 0, bytes);
-	WRITE_ONCE(store->index, store->base);
+	room = min_t(unsigned int, room, ARRAY_SIZE(records));
+	nr = bpmu_model.pebs_architectural ? bpmu_arch_pebs_drain(page, records, room) :
+					     bpmu_debug_store_drain(page, records, room);
+	for (i = 0; i < nr; i++)
+		interpret(cpu, &records[i], &hits[i]);
 	/* perf's handler runs while Intel PT is in use, and must not take this for its own. */
-	bpmu_wrmsr(MSR_CORE_PERF_GLOBAL_OVF_CTRL, MSR_CORE_PERF_GLOBAL_OVF_CTRL_OVF_BUF);
+	if (nr)
+		bpmu_wrmsr(MSR_CORE_PERF_GLOBAL_OVF_CTRL, bpmu_pebs_status());
 	return nr;
+}
+
+/* The module's own writes are not traced, so this one is somebody else's. */
+static void on_write_msr(void *data, unsigned int msr, u64 value, int failed)
+{
+	unsigned long flags;
+
+	if (msr != MSR_IA32_DS_AREA && msr != MSR_CORE_PERF_GLOBAL_CTRL)
+		return;
+	/* An NMI may have interrupted the rest of this file, unless the counters are armed. */
+	if (in_nmi() && !this_cpu_read(pebs_cpu.armed))
+		return;
+	local_irq_save(flags);
+	bpmu_pebs_release();
+	local_irq_restore(flags);
+}
+
+static void free_pages_of_cpus(void)
+{
+	int id;
+
+	for_each_possible_cpu(id) {
+		free_page((unsigned long)per_cpu(pebs_cpu, id).own_page);
+		per_cpu(pebs_cpu, id).own_page = NULL;
+	}
+}
+
+static int allocate_pages_for_cpus(void)
+{
+	int id;
+
+	for_each_possible_cpu(id) {
+		struct page *page = alloc_pages_node(cpu_to_node(id), GFP_KERNEL | __GFP_ZERO, 0);
+
+		if (!page) {
+			free_pages_of_cpus();
+			return -ENOMEM;
+		}
+		per_cpu(pebs_cpu, id).own_page = page_address(page);
+	}
+	return 0;
+}
+
+static void release_here(void *unused)
+{
+	bpmu_pebs_release();
+}
+
+/* A debug store needs perf's page under page-table isolation, and must not share it with perf. */
+bool bpmu_pebs_has_room(bool unguarded)
+{
+	return !unguarded || bpmu_model.pebs_architectural || !boot_cpu_has(X86_FEATURE_PTI);
+}
+
+int bpmu_pebs_start(bool unguarded)
+{
+	int err;
+
+	watching_perf = unguarded;
+	if (!unguarded)
+		return 0;
+	err = allocate_pages_for_cpus();
+	if (err)
+		return err;
+	err = register_trace_write_msr(on_write_msr, NULL);
+	if (err)
+		free_pages_of_cpus();
+	return err;
+}
+
+void bpmu_pebs_stop(void)
+{
+	/* A CPU that is offline has released its buffer on the way down. */
+	cpus_read_lock();
+	on_each_cpu(release_here, NULL, true);
+	cpus_read_unlock();
+	if (!watching_perf)
+		return;
+	unregister_trace_write_msr(on_write_msr, NULL);
+	free_pages_of_cpus();
 }

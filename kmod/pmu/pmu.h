@@ -14,9 +14,13 @@ struct bpmu_hit {
 	u64 source;
 	u32 latency; /* in cycles, from the start of a load to the arrival of its data */
 	u32 instruction_latency; /* in cycles, from dispatch to retirement; 0 if not recorded */
+	u8 level; /* enum barepmu_level */
 	bool exact; /* ip is the instruction itself, not the next one */
 	bool throttled; /* IBS: the kernel stops sampling this CPU until its next tick */
 };
+
+/* No more PEBS records than this are taken at a time. */
+#define BPMU_MAX_HITS 8
 
 /*
  * reserve and unreserve may sleep. All other hooks act on the calling CPU, with interrupts off.
@@ -90,6 +94,14 @@ struct bpmu_trial {
 
 /* Try out the calling CPU's counters, except those @held. It has just been acquired. */
 struct bpmu_trial bpmu_pmu_try(unsigned int cpu_class, u64 held);
+
+/*
+ * PEBS is started before the first set that needs it, with the PMU claimed, and stopped after the
+ * last. @unguarded says that perf cannot be kept out. These may sleep.
+ */
+bool bpmu_pebs_has_room(bool unguarded);
+int bpmu_pebs_start(bool unguarded);
+void bpmu_pebs_stop(void);
 
 /* IBS, by way of the kernel's driver. These sleep, and take the hotplug lock. */
 struct bpmu_ibs;

@@ -10,10 +10,6 @@
 #include "sampling/record.h"
 #include "sampling/sampler.h"
 
-/* Some counters do not interrupt when preloaded with -1. */
-#define MIN_PRELOAD 2
-#define MAX_HITS 8
-
 /* A sampler is preloaded with a negative number, so its top bit is clear after an overflow. */
 static bool has_overflowed(u64 raw)
 {
@@ -51,15 +47,28 @@ static noinline void count_pause(struct bpmu_cpu *cpu, struct bpmu_context *ctx)
 	}
 }
 
+/*
+ * A counter that is set too near its overflow may miss it, or make a bad record, so the sample comes
+ * a little late instead. If the counter has counted its own way to @raw, it can stay there.
+ */
+static noinline s64 short_distance(const struct bpmu_cpu *cpu, const struct bpmu_context *ctx,
+				   const struct bpmu_count *count, u64 raw)
+{
+	s64 least = ctx->set->events[count - ctx->counts].hw[cpu->cpu_class].min_period;
+	s64 wanted = max_t(s64, count->left, 1), standing = -raw & bpmu_scale.mask;
+
+	least = max(least, wanted);
+	return standing >= wanted && standing < least ? standing : least;
+}
+
 /* Set the counter, which now reads @raw, to overflow when the next sample is due. */
 static __always_inline void preload(struct bpmu_cpu *cpu, struct bpmu_context *ctx,
 				    struct bpmu_count *count, u64 raw)
 {
-	s64 distance = clamp_t(s64, count->left, MIN_PRELOAD, BPMU_MAX_PRELOAD);
+	s64 distance = min_t(s64, count->left, BPMU_MAX_PRELOAD);
 
-	/* The counter may stand at -1 by having counted there, and then the sample need not move. */
-	if (unlikely(count->left < MIN_PRELOAD) && raw == bpmu_scale.mask)
-		distance = 1;
+	if (unlikely(distance < BPMU_LONGEST_MIN_PERIOD))
+		distance = short_distance(cpu, ctx, count, raw);
 	if (unlikely(cpu->throttle.ticks_left)) {
 		distance = BPMU_MAX_PRELOAD;
 		count_pause(cpu, ctx);
@@ -130,8 +139,8 @@ static bool uses_pebs(const struct bpmu_cpu *cpu, const struct bpmu_context *ctx
 static noinline void take_precise_samples(struct bpmu_cpu *cpu, struct bpmu_target *t,
 					  struct pt_regs *regs)
 {
-	struct bpmu_hit hits[MAX_HITS];
-	unsigned int nr = bpmu_ops.drain(hits, MAX_HITS), hit, i;
+	struct bpmu_hit hits[BPMU_MAX_HITS];
+	unsigned int nr = bpmu_ops.drain(hits, BPMU_MAX_HITS), hit, i;
 	struct bpmu_context *ctx;
 
 	for (hit = 0; hit < nr; hit++)

@@ -116,16 +116,16 @@ TEST(every_accepted_event_counts_alike_on_all_its_counters)
 
 TEST(every_accepted_bit_of_an_extra_register_can_be_written)
 {
-	static const uint16_t codes[] = { 0x01b7, 0x01bb, 0x02b7, 0x012a, 0x012b, 0x01c6,
-					  0x03c6, 0x40ad, 0x04c2, 0x01cd, 0x05d0, 0x0127 };
+	static const uint16_t codes[] = { 0x01b7, 0x01bb, 0x02b7, 0x012a, 0x012b, 0x01c6, 0x03c6,
+					  0x40ad, 0x04c2, 0x01cd, 0x05d0, 0x0127, 0x100b };
 	struct barepmu_event event = raw_instructions();
 	unsigned int accepted = 0;
 
 	hold_pmu(_metadata);
 	SKIP_UNLESS(raw_info().family == BAREPMU_FAMILY_INTEL && !lab_cpu_is("core2") &&
-			    !lab_cpu_is("unknown"),
+			    !lab_cpu_is("unknown") && !lab_cpu_is("perfmon1"),
 		    "needs extra registers");
-	event.counters = 1U << 3 | 1U << 0;
+	event.counters = 1U << 3 | 1U << (lab_cpu_is("nehalem") ? 2 : 0);
 	for (size_t i = 0; i < ARRAY_SIZE(codes); i++) {
 		event.code[0].config = codes[i];
 		for (unsigned int bit = 0; bit < 64; bit++) {
@@ -133,7 +133,8 @@ TEST(every_accepted_bit_of_an_extra_register_can_be_written)
 			accepted += check_everywhere(_metadata, event, false);
 		}
 	}
-	EXPECT_GT(accepted, 64);
+	/* Nehalem has two registers of 16 bits. */
+	EXPECT_GT(accepted, lab_cpu_is("nehalem") ? 31 : 64);
 }
 
 TEST(every_accepted_bit_of_a_select_can_be_written)
@@ -170,6 +171,7 @@ TEST(switching_between_like_sets_writes_no_register)
 	NEED_PMU();
 	NEED_MODEL(in_lab() && !(raw_info().features & BAREPMU_FEATURE_UNGUARDED),
 		   "PMU before version 6");
+	SKIP_UNLESS(!lab_cpu_is("nehalem"), "needs counters that are not flushed between sets");
 	ASSERT_EQ(0, pipe(to) || pipe(from));
 	child = fork();
 	if (!child) {

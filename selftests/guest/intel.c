@@ -8,6 +8,8 @@
 #define MULTIPLEX BAREPMU_SET_MULTIPLEX
 
 #define NEED_SANDY_BRIDGE() NEED_MODEL(lab_cpu_is("sandybridge"), "Sandy Bridge")
+#define NEED_SIBLING_CORRUPTION() \
+	NEED_MODEL(is_bridge() || lab_cpu_is("haswell"), "Sandy Bridge to Haswell")
 #define NEED_SIBLING() SKIP_UNLESS(sibling_of(nth_cpu(0)) >= 0, "needs SMT")
 
 static bool is_bridge(void)
@@ -17,7 +19,8 @@ static bool is_bridge(void)
 
 static bool is_cove(void)
 {
-	return lab_cpu_is("sapphirerapids") || lab_cpu_is("alderlake") || lab_cpu_is("lunarlake");
+	return lab_cpu_is("sapphirerapids") || lab_cpu_is("graniterapids") ||
+	       raw_info().counters[BAREPMU_CORE_EFFICIENT];
 }
 
 static unsigned int counter_of(const struct barepmu *set, size_t event)
@@ -181,7 +184,7 @@ TEST(prec_dist_has_only_the_counter_rule_on_ivy_bridge)
 
 TEST(a_memory_event_does_not_corrupt_the_sibling)
 {
-	NEED_MODEL(is_bridge(), "Sandy or Ivy Bridge");
+	NEED_SIBLING_CORRUPTION();
 	NEED_SIBLING();
 	count_beside(_metadata, L1_HITS "," L1_HITS, measure_one(L1_HITS), sibling_of(nth_cpu(0)));
 	EXPECT_EQ(BAREPMU_REASON_NO_COUNTER, refusal_of(L1_HITS ",branches,branches", 0));
@@ -191,7 +194,7 @@ TEST(a_memory_event_is_refused_beside_a_sibling_that_has_all_counters)
 {
 	struct neighbour neighbour;
 
-	NEED_MODEL(is_bridge(), "Sandy or Ivy Bridge");
+	NEED_SIBLING_CORRUPTION();
 	NEED_SIBLING();
 	ASSERT_EQ(0, neighbour_start(&neighbour, sibling_of(nth_cpu(0)),
 				     "branches,branches,branches,branches"));
@@ -205,7 +208,7 @@ TEST(a_memory_event_is_refused_beside_a_set_whose_cpu_is_offline)
 	struct barepmu_config config = raw_config(&event, 1);
 	int sibling = sibling_of(nth_cpu(0));
 
-	NEED_MODEL(is_bridge(), "Sandy or Ivy Bridge");
+	NEED_SIBLING_CORRUPTION();
 	NEED_SIBLING();
 	ASSERT_GE(raw_open_one(raw_branches(), BAREPMU_TARGET_CPU, sibling, 0), 0);
 	event.code[0].config = 0x01d1;
@@ -221,7 +224,7 @@ TEST(a_memory_event_stays_exact_from_one_sibling_to_the_other)
 	struct barepmu *set;
 	uint64_t per_loop;
 
-	NEED_MODEL(is_bridge(), "Sandy or Ivy Bridge");
+	NEED_SIBLING_CORRUPTION();
 	NEED_SIBLING();
 	per_loop = measure_one(L1_HITS);
 	set = open_set(L1_HITS, 0);
@@ -282,8 +285,9 @@ static const char *offcore(const unsigned int *values, size_t nr)
 #define OFFCORE(...)                                   \
 	offcore((const unsigned int[]){ __VA_ARGS__ }, \
 		sizeof((const unsigned int[]){ __VA_ARGS__ }) / sizeof(unsigned int))
-#define NEED_OFFCORE()                                                                   \
-	NEED_MODEL(is_bridge() || lab_cpu_is("skylake") || lab_cpu_is("sapphirerapids"), \
+#define NEED_OFFCORE()                                                                  \
+	NEED_MODEL(is_bridge() || lab_cpu_is("haswell") || lab_cpu_is("skylake") ||     \
+			   lab_cpu_is("sapphirerapids") || lab_cpu_is("graniterapids"), \
 		   "Sandy Bridge to Sapphire Rapids")
 
 TEST(offcore_events_share_two_registers)
@@ -361,7 +365,7 @@ TEST(fixed_only_events_count)
 	NEED_MODEL(is_cove(), "Sapphire Rapids or later");
 	all = measure("cycles,ref-cycles,r0400,r0100");
 	EXPECT_COUNT(2 * LOOP_INSTRUCTIONS, all.counts[1]);
-	EXPECT_COUNT((lab_cpu_is("lunarlake") ? 8 : 6) * all.counts[0], all.counts[2]);
+	EXPECT_COUNT((raw_info().version >= 6 ? 8 : 6) * all.counts[0], all.counts[2]);
 	EXPECT_COUNT(LOOP_INSTRUCTIONS, all.counts[3]);
 	EXPECT_EQ(BAREPMU_REASON_NO_COUNTER, refusal_of("r0400,r0400", 0));
 }

@@ -65,7 +65,10 @@ static size_t count_on_target(unsigned int skid)
 	return hits;
 }
 
-/* Each switch just before a period's last event can cost one more: the least preload is 2. */
+/*
+ * Each switch just before a period's last event can cost one more: the least preload is 2. Where it
+ * is 32, such a sample can land anywhere in the loop.
+ */
 static void expect_on_target(CHECKS, size_t due)
 {
 	size_t hits = count_on_target(!pebs_is_exact());
@@ -73,7 +76,8 @@ static void expect_on_target(CHECKS, size_t due)
 
 	for (unsigned int switches = 1; switches <= 3; switches++)
 		late += count_on_target(!pebs_is_exact() + switches);
-	EXPECT_EQ(due, hits + late);
+	if (!lab_cpu_is("nehalem") && !lab_cpu_is("haswell"))
+		EXPECT_EQ(due, hits + late);
 	EXPECT_GE(hits + kept.detail.switches, due);
 	EXPECT_GE(hits, due * 9 / 10);
 }
@@ -257,7 +261,7 @@ TEST(the_highest_precision_works_or_is_refused)
 
 	NEED_FEATURE(PEBS);
 	set = try_sampling("cycles:uppp", (struct barepmu_options){ .period = PERIOD }, &error);
-	if (!raw_info().pebs_format) {
+	if (!raw_info().pebs_format || lab_cpu_is("nehalem")) {
 		EXPECT_EQ(NULL, set);
 		EXPECT_EQ(EOPNOTSUPP, error.code);
 		EXPECT_EQ(BAREPMU_REASON_NO_PRECISE, error.refusal.reason);
@@ -334,10 +338,13 @@ TEST(old_microcode_is_refused_with_the_revision)
 	barepmu_close(OPEN("cycles:u", .period = PERIOD));
 }
 
-TEST(an_unknown_record_format_is_refused_by_name)
+TEST(forced_page_table_isolation_is_refused_where_perf_can_get_in)
 {
 	NEED_MODEL("lunarlake");
-	EXPECT_NOT_OPENED(PEBS_FORMAT, "format 6", "instructions:up", .period = PERIOD);
+	SKIP_UNLESS(!shell("grep -qw pti /proc/cpuinfo"), "needs page-table isolation");
+	EXPECT_NOT_OPENED(PEBS_ISOLATED, "page-table isolation", "instructions:up",
+			  .period = PERIOD);
+	barepmu_close(OPEN("instructions:u", .period = PERIOD));
 }
 
 /*

@@ -28,6 +28,10 @@ enum {
 	SAPPHIRE_RAPIDS = CPU('I', 6, 0x8f),
 	ALDER_LAKE = CPU('I', 6, 0x97),
 	LUNAR_LAKE = CPU('I', 6, 0xbd),
+	GRANITE_RAPIDS = CPU('I', 6, 0xad),
+	METEOR_LAKE = CPU('I', 6, 0xaa),
+	PANTHER_LAKE = CPU('I', 6, 0xcc),
+	NOVA_LAKE = CPU('I', 18, 0x01),
 	FUTURE_INTEL = CPU('I', 19, 0x77),
 	K8 = CPU('A', 0x0f, 0x41),
 	BARCELONA = CPU('A', 0x10, 2),
@@ -233,7 +237,12 @@ TEST(precision_needs_the_right_event_and_counter)
 		{ SAPPHIRE_RAPIDS, 0x003c, .counters = 0x1, .needs = BPMU_NEED_PEBS,
 		  .precision = PPP },
 		{ SAPPHIRE_RAPIDS, 0x01cd, .extra = 4, .precision = PPP, REFUSED(NO_PRECISE) },
-		{ LUNAR_LAKE, 0x00c0, .precision = P, REFUSED(PEBS_FORMAT) },
+		{ LUNAR_LAKE, 0x00c0, .counters = BPMU_FIXED(0), .needs = BPMU_NEED_PEBS,
+		  .precision = PPP },
+		{ PANTHER_LAKE, 0x00c4, .counters = 0x3ff, .needs = BPMU_NEED_PEBS,
+		  .precision = P },
+		{ PANTHER_LAKE, 0x00c4, .counters = 0x3, .needs = BPMU_NEED_PEBS,
+		  .precision = PPP },
 		{ ZEN2, 0x00c0, .precision = P, REFUSED(NO_PRECISE) },
 	};
 
@@ -310,6 +319,63 @@ TEST(old_microcode_is_refused_with_the_revision_needed)
 	event.period = 0;
 	ASSERT_TRUE(bpmu_encode(&model, 0, &event, false, &hw, &fault));
 	EXPECT_EQ(0, hw.flags);
+}
+
+TEST(pebs_that_is_not_understood_or_not_described_is_refused)
+{
+	struct barepmu_event event = { .flags = USER | P, .period = 1000, .code = { { 0x00c4 } } };
+	struct bpmu_cpu_id id = id_of(GRANITE_RAPIDS);
+	struct bpmu_model model;
+	struct bpmu_fault fault;
+	struct bpmu_hw_event hw;
+
+	id.cores[0].capabilities |= 0x700;
+	bpmu_describe(&id, &model);
+	ASSERT_FALSE(bpmu_encode(&model, 0, &event, false, &hw, &fault));
+	EXPECT_EQ(BAREPMU_REASON_PEBS_FORMAT, fault.reason);
+	EXPECT_EQ(7, fault.value);
+
+	id = id_of(PANTHER_LAKE);
+	id.cores[0].pebs_counters = 0;
+	bpmu_describe(&id, &model);
+	EXPECT_FALSE(model.features & BAREPMU_FEATURE_PEBS);
+	ASSERT_FALSE(bpmu_encode(&model, 0, &event, false, &hw, &fault));
+	EXPECT_EQ(BAREPMU_REASON_NO_PRECISE, fault.reason);
+}
+
+/* The sources are those that Linux decodes, with the bit for a TLB miss set in some. */
+TEST(each_core_has_its_latencies_and_its_numbers_for_the_caches)
+{
+	static const struct {
+		u32 cpu, cpu_class, code;
+		bool two_latencies;
+		u64 sources[BAREPMU_LEVEL_L3 + 1]; /* by level */
+	} rows[] = {
+		{ NEHALEM, 0, 0x100b, false, { 0xa, 1, 2, 3, 6 } },
+		{ ICE_LAKE, 0, 0x01cd, false, { 0x1b, 0x11, 2, 3, 4 } },
+		{ ALDER_LAKE, 1, 0x05d0, true, { 0xa, 0x21, 2, 3, 5 } },
+		{ GRANITE_RAPIDS, 0, 0x01cd, true, { 0, 1, 2, 0x13, 7 } },
+		{ METEOR_LAKE, 1, 0x05d0, true, { 0xa, 1, 2, 0x43, 4 } },
+		{ LUNAR_LAKE, 0, 0x01cd, true, { 0x11, 2, 3, 0x405, 8 } },
+		{ PANTHER_LAKE, 0, 0x01cd, true, { 0xf, 1, 3, 5, 0xd } },
+		{ NOVA_LAKE, 0, 0x01cd, true, { 0x108, 2, 3, 0x804, 0x102 } },
+		{ NOVA_LAKE, 1, 0x05d0, true, { 6, 1, 2, 5, 0x123 } },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		struct barepmu_event event = { .flags = USER, .code = { { rows[i].code, { 3 } } } };
+		struct bpmu_model model = model_of(rows[i].cpu);
+		struct bpmu_fault fault;
+		struct bpmu_hw_event hw;
+
+		ASSERT_TRUE(bpmu_encode(&model, rows[i].cpu_class, &event, false, &hw, &fault));
+		EXPECT_TRUE(hw.traits & BPMU_TRAIT_LATENCY) TH_LOG("row %zu", i);
+		EXPECT_EQ(rows[i].two_latencies, !!(hw.traits & BPMU_TRAIT_TWO_LATENCIES));
+		for (unsigned int level = 0; level < ARRAY_SIZE(rows[i].sources); level++) {
+			EXPECT_EQ(level, bpmu_intel_level(hw.traits, rows[i].sources[level]))
+			TH_LOG("row %zu", i);
+		}
+	}
 }
 
 TEST(errata_raise_the_least_period)

@@ -99,6 +99,10 @@ static const struct wording {
 		"cannot sample {events} precisely: this CPU writes PEBS record format {value}, which barepmu does not know",
 		"{imprecise}",
 	},
+	[BAREPMU_REASON_PEBS_ISOLATED] = {
+		"cannot arm PEBS for {events}: on this CPU that is unsafe while page-table isolation is on",
+		"boot without pti=on, which this CPU does not need, or leave out :p",
+	},
 	[BAREPMU_REASON_MICROCODE] = {
 		"cannot sample {events} precisely: PEBS is unsafe on this CPU before microcode revision {hex}",
 		"update the microcode (`sudo apt install intel-microcode`) and reboot, or {imprecise}",

@@ -236,6 +236,8 @@ enum barepmu_reason {
 	/* ENOSPC: the events would fit but for the counters in value */
 	BAREPMU_REASON_FIRMWARE_HOLDS_COUNTERS = 43, /* the firmware or a driver is running them */
 	BAREPMU_REASON_HOST_HOLDS_COUNTERS = 44, /* a virtual machine's host has no room for them */
+	/* EOPNOTSUPP: under page-table isolation PEBS needs perf's page, and perf can get in */
+	BAREPMU_REASON_PEBS_ISOLATED = 46,
 	/* EINVAL */
 	BAREPMU_REASON_UNKNOWN_FIELD = 48, /* value: the bits of sample_fields */
 	BAREPMU_REASON_BAD_STACK_SIZE = 49, /* value: the most bytes */
@@ -444,6 +446,15 @@ struct barepmu_record {
 	__s32 tid;
 	__u32 cpu;
 	__u32 event; /* sample: its place in the set */
+};
+
+/* Where a sampled load found its data. Unlike the source, this means the same on every core. */
+enum barepmu_level {
+	BAREPMU_LEVEL_UNKNOWN = 0, /* not recorded, or none of the others */
+	BAREPMU_LEVEL_L1 = 1,
+	BAREPMU_LEVEL_FILL_BUFFER = 2, /* the line was already on its way to the L1 cache */
+	BAREPMU_LEVEL_L2 = 3,
+	BAREPMU_LEVEL_L3 = 4,
 };
 
 struct barepmu_record_sample {
