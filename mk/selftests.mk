@@ -18,6 +18,7 @@ extra_objects = $(call objects,$(1),$(wildcard \
 compat_tests := $(call programs,guest/*_32.c)
 guest_tests := $(filter-out $(compat_tests),$(call programs,guest/*.c))
 host_benches := $(call programs,bench/*/*.c)
+stalls := $(call programs,host/waiting/*.c)
 emulator_tests := $(call programs,emulator/*.c)
 workload_libs := $(addsuffix .so,$(call programs,workloads/lib*.c))
 freestanding := $(call programs,workloads/static_*.c)
@@ -28,13 +29,14 @@ fuzzers := $(call programs,fuzz/*.c)
 bench_sources := $(wildcard selftests/bench/*.c)
 bench := $(if $(bench_sources),build/bin/barepmu-bench)
 test_lib := build/selftests/libselftests.a
+supervise := build/selftests/lib/supervise
 # selftests/releases/VERSION/examples/NAME.c becomes build/examples/VERSION/NAME.
 released_examples := $(patsubst selftests/releases/%.c,build/examples/%,\
 	$(subst /examples/,/,$(wildcard selftests/releases/*/examples/*.c)))
 
 workloads: $(workloads) $(workload_libs) $(freestanding) $(released_examples)
 selftests: user workloads $(compat_tests) $(guest_tests) $(emulator_tests) $(host_tests) \
-	   $(host_cxx_tests) $(fuzzers) $(bench) $(host_benches)
+	   $(host_cxx_tests) $(fuzzers) $(bench) $(host_benches) $(supervise)
 
 $(harness):
 	$(call say,COPY) source=$$(tools/lab/linux-source) && \
@@ -50,7 +52,7 @@ build/obj/compat/%.o: local_flags = $(test_flags) -m32
 build/obj/sanitized/%.o: local_flags = $(host_flags) $(sanitizers)
 build/obj/fuzz/%.o: local_flags = $(host_flags) $(sanitizers) -fsanitize=fuzzer-no-link
 
-$(call objects,plain,$(wildcard selftests/*/*.c)): | $(harness)
+$(call objects,plain,$(wildcard selftests/*/*.c selftests/*/*/*.c)): | $(harness)
 
 build/obj/compat/%.o: %.c VERSION | $(harness)
 	$(call say,CC) $(CC) $(compile)
@@ -80,12 +82,15 @@ build/obj/sanitized/libbarepmu.a build/obj/fuzz/libbarepmu.a: build/obj/%/libbar
 		$$(call objects,$$*,$(lib_sources))
 	$(call say,AR) $(archive)
 
-$(guest_tests) $(host_benches): build/%: build/obj/plain/%.o \
+$(guest_tests) $(host_benches) $(stalls): build/%: build/obj/plain/%.o \
 		$$(call extra_objects,plain,$$*) $(test_lib) $(static_lib)
 	$(call say,LD) $(CC) $(link) $(cli_libs)
 
 $(emulator_tests): build/%: build/obj/plain/%.o $$(call extra_objects,plain,$$*) $(test_lib)
 	$(call say,LD) $(CC) $(link) -lm
+
+$(supervise): build/obj/plain/selftests/supervise.o $(test_lib)
+	$(call say,LD) $(CC) $(link)
 
 $(compat_tests): build/%: build/obj/compat/%.o $$(call extra_objects,compat,$$*)
 	$(call say,LD) $(CC) -m32 -static $(link)

@@ -13,6 +13,7 @@
 #include <barepmu.h>
 
 #include "os.h"
+#include "wait.h"
 #include "tool.h"
 
 struct tool tool_spawn(const char *const argv[], int terminal)
@@ -57,7 +58,7 @@ bool tool_await_counting(const struct tool *tool)
 	char path[64];
 
 	snprintf(path, sizeof(path), "/proc/%d/syscall", tool->pid);
-	while (read_number(path) != SYS_ppoll) {
+	WAIT_WHILE(read_number(path) != SYS_ppoll) {
 		siginfo_t ended = {};
 
 		if (waitid(P_PID, tool->pid, &ended, WEXITED | WNOHANG | WNOWAIT) || ended.si_pid)

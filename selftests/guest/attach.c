@@ -63,7 +63,7 @@ static void attach_to_busy_thread(CHECKS, int cpu)
 
 	ASSERT_EQ(0, pthread_create(&thread, NULL, stay_busy, &busy));
 	ASSERT_EQ(0, pin_thread(0, nth_cpu(0)));
-	while (!busy.tid)
+	WAIT_WHILE(!busy.tid)
 		sleep_ms(1);
 	fd = attach(_metadata, BAREPMU_TARGET_THREAD, busy.tid, 0);
 	before = raw_count(fd);
@@ -98,7 +98,7 @@ TEST(read_of_a_running_thread_is_fresh)
 	ASSERT_EQ(0, pin_thread(worker.tid, nth_cpu(1)));
 	fd = attach(_metadata, BAREPMU_TARGET_THREAD, worker.tid, 0);
 	ASSERT_EQ(0, worker_order(&worker, 1UL << 60));
-	while (!raw_count(fd))
+	WAIT_WHILE(!raw_count(fd))
 		sleep_ms(1);
 	/* What the page last published changes only ten times a second. */
 	for (int i = 0; i < 100; i++) {
@@ -221,7 +221,7 @@ TEST(threads_born_during_the_attach_are_counted_once)
 			close(nursery->gate[1]);
 			breed(nursery);
 		}
-		while (nursery->born < 4 * round)
+		WAIT_FOR_COUNT(nursery->born, 4 * round)
 			usleep(100);
 		fd = attach(_metadata, BAREPMU_TARGET_PROCESS, child, BAREPMU_SET_KEEP_THREADS);
 		close(nursery->gate[1]);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A 32-bit program on the 64-bit kernel. */
 /* sources: selftests/lib/lab.c selftests/lib/os.c selftests/lib/raw.c */
+/* sources: selftests/lib/wait.c */
 /* sources: selftests/profile/code_32.S */
 #include "harness.h"
 #include "profile/code.h"

@@ -51,6 +51,7 @@ TEST(loop_counts_one_branch_for_each_turn)
 
 static void count_while_disturbed(CHECKS, unsigned int flags)
 {
+	struct wait wait = WAIT("for switches and migrations");
 	struct disturber *disturber = disturber_start(gettid(), flags);
 	uint64_t expected = 0, migrations = flags & DISTURB_MIGRATE ? ROUNDS : 0;
 	long before = preemptions();
@@ -58,7 +59,9 @@ static void count_while_disturbed(CHECKS, unsigned int flags)
 
 	ASSERT_NE(NULL, disturber);
 	ASSERT_EQ(0, raw_own_one(&set, raw_instructions()));
-	while (set.page->switches < ROUNDS || set.page->migrations < migrations) {
+	while ((set.page->switches < ROUNDS || set.page->migrations < migrations) &&
+	       keep_waiting(&wait, set.page->switches < ROUNDS ? set.page->switches :
+								 set.page->migrations)) {
 		ASSERT_EQ(0, counted_spin(set.fd, LOOP));
 		expected += LOOP + COUNTED_SPIN_EXTRA;
 	}
@@ -151,6 +154,7 @@ TEST(library_read_adds_the_same_small_constant)
 
 TEST(two_bare_rdpmc_differ_by_the_threads_own_count)
 {
+	struct wait wait = WAIT("for switches");
 	struct disturber *disturber;
 	unsigned int selector, width;
 	struct raw_set set;
@@ -169,7 +173,8 @@ TEST(two_bare_rdpmc_differ_by_the_threads_own_count)
 	ASSERT_GE(width, 31);
 	disturber = disturber_start(gettid(), DISTURB_MIGRATE | DISTURB_RIVAL);
 	ASSERT_NE(NULL, disturber);
-	while (set.page->switches < 2 * ROUNDS && !_metadata->exit_code)
+	while (set.page->switches < 2 * ROUNDS && !_metadata->exit_code &&
+	       keep_waiting(&wait, set.page->switches))
 		EXPECT_COUNT(LOOP + BARE_SPIN_EXTRA, bare_spin(selector, width, LOOP));
 	EXPECT_EQ(0, disturber_stop(disturber));
 	EXPECT_EQ(width, set.page->bare_width);

@@ -28,12 +28,14 @@ static int open_flood(CHECKS, unsigned int max_frames)
 /* Nobody reads the ring, so nearly every sample is a lost record. */
 static void expect_early_pauses(CHECKS, int fd)
 {
+	struct wait wait = WAIT("for pauses or lost records");
 	uint64_t per_pause = raw_info().max_sample_rate / TICKS_PER_SECOND;
 	struct barepmu_read detail = {};
 	struct barepmu_value value;
 
 	ASSERT_EQ(0, raw_start(fd));
-	while (detail.throttles < 200 && detail.lost_records < 200 * per_pause)
+	while (detail.throttles < 200 && detail.lost_records < 200 * per_pause &&
+	       keep_waiting(&wait, detail.throttles + detail.lost_records))
 		ASSERT_EQ(0, raw_read(fd, &value, 1, &detail));
 	EXPECT_EQ(0, close(fd));
 	/* By the rate limit alone, each pause would follow a tick's worth of samples. */

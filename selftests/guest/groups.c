@@ -78,13 +78,15 @@ TEST(groups_that_fit_together_run_all_the_time)
 /* Each group fills the PMU, so each instruction is counted by exactly one. */
 static void expect_turns_add_up(CHECKS, unsigned int size)
 {
+	struct wait wait = WAIT("for every group to run");
 	int fd = open_groups(GROUPS, size, BAREPMU_SET_MULTIPLEX);
 	uint64_t expected = 0, count = 0, time = 0;
 
 	do {
 		ASSERT_EQ(0, counted_spin(fd, LOOP));
 		expected += COUNTED;
-	} while (least_time(_metadata, fd, GROUPS * size) < 30000000);
+	} while (least_time(_metadata, fd, GROUPS * size) < 30000000 &&
+		 keep_waiting(&wait, least_time(_metadata, fd, GROUPS * size)));
 	for (unsigned int i = 0; i < GROUPS * size; i++) {
 		const struct barepmu_value *leader = &values[i - i % size];
 
@@ -194,7 +196,7 @@ TEST(waiting_group_has_no_index_but_keeps_its_count_and_rdpmc)
 	ASSERT_EQ(0, raw_own(&set, events, raw_fill(events, 2, size), BAREPMU_SET_MULTIPLEX));
 	ASSERT_EQ(0, raw_start(set.fd));
 	EXPECT_EQ(0, set.page->slots[0].bare_width);
-	while (turns < 10) {
+	WAIT_FOR_COUNT(turns, 10) {
 		uint32_t lock = set.page->lock, first = set.page->slots[0].index;
 		uint32_t second = set.page->slots[size].index;
 		bool running = set.page->slots[0].running;
@@ -222,7 +224,7 @@ TEST(software_events_do_not_wait_for_other_groups)
 	events[nr].group = 2;
 	ASSERT_EQ(0, raw_own(&set, events, nr + 1, BAREPMU_SET_MULTIPLEX));
 	ASSERT_EQ(0, raw_start(set.fd));
-	while (!least_time(_metadata, set.fd, nr))
+	WAIT_WHILE(!least_time(_metadata, set.fd, nr))
 		spin(LOOP);
 	EXPECT_EQ(values[nr].time_enabled, values[nr].time_running);
 	EXPECT_EQ(values[nr].time_enabled, values[nr].count);

@@ -112,6 +112,7 @@ TEST(only_an_index_that_every_core_type_has_is_published)
 
 TEST(a_read_never_faults_or_goes_back_while_the_thread_changes_core_type)
 {
+	struct wait wait = WAIT("for counts from both core types");
 	uint64_t before[3] = {}, now[3];
 	struct disturber *disturber;
 	struct barepmu *set;
@@ -123,7 +124,8 @@ TEST(a_read_never_faults_or_goes_back_while_the_thread_changes_core_type)
 	disturber = disturber_start(gettid(), DISTURB_MIGRATE);
 	ASSERT_NE(NULL, disturber);
 	ASSERT_EQ(0, barepmu_start(set));
-	while (disturber_rounds(disturber) < 50 || !before[1] || !before[2]) {
+	while ((disturber_rounds(disturber) < 50 || !before[1] || !before[2]) &&
+	       keep_waiting(&wait, MIN(disturber_rounds(disturber), 50))) {
 		ASSERT_EQ(0, barepmu_read(set, now));
 		for (size_t i = 0; i < ARRAY_SIZE(now); i++)
 			ASSERT_GE(now[i], before[i]);

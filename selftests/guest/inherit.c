@@ -85,13 +85,14 @@ TEST(four_threads_of_n_give_4n)
 
 TEST(many_children_at_once_lose_nothing_and_the_total_never_falls)
 {
+	struct wait wait = WAIT("for the children to end");
 	const uint64_t each = LAUNCH_EXTRA + STATIC_THREADS * STATIC_THREAD_INSTRUCTIONS;
 	int fd = start_inherited(_metadata, 0), left = 8;
 	uint64_t last = 0;
 
 	for (int i = 0; i < 8; i++)
 		ASSERT_GT(launch(SYS_fork, workload("static_threads")), 0);
-	while (left) {
+	while (left && keep_waiting(&wait, left)) {
 		uint64_t count = raw_count(fd);
 
 		ASSERT_GE(count, last);

@@ -66,6 +66,7 @@ TEST(prec_dist_is_refused_in_company_even_of_a_fixed_counter)
 
 TEST(prec_dist_takes_turns_as_a_group_of_its_own)
 {
+	struct wait wait = WAIT("for both events to count");
 	const char *list = "{" PREC_DIST "},{instructions,branches}";
 	struct measurement result;
 	struct barepmu *set;
@@ -78,7 +79,8 @@ TEST(prec_dist_takes_turns_as_a_group_of_its_own)
 	do {
 		counted_spin(barepmu_fd(set), 10 * LOOP);
 		result = read_set(set);
-	} while (++loops < 100 || !result.counts[0] || !result.counts[1]);
+	} while ((++loops < 100 || !result.counts[0] || !result.counts[1]) &&
+		 keep_waiting(&wait, MIN(loops, 100)));
 
 	/* Every instruction is counted by exactly one of the two. */
 	EXPECT_COUNT(loops * (10 * LOOP + COUNTED_SPIN_EXTRA), result.counts[0] + result.counts[1]);

@@ -62,7 +62,7 @@ TEST_F(guest, owner_is_exact_between_runs_under_preemption)
 
 	ASSERT_NE(NULL, disturber);
 	ASSERT_EQ(0, raw_own_one(&set, raw_instructions()));
-	while (disturber_rounds(disturber) < 100) {
+	WAIT_FOR_COUNT(disturber_rounds(disturber), 100) {
 		uint64_t before;
 
 		ASSERT_EQ(0, raw_start(set.fd));
@@ -105,7 +105,7 @@ TEST_F(guest, vcpu_thread_can_be_attached_to_while_it_runs)
 					      vcpu_thread, 0);
 
 			EXPECT_EQ(0, raw_start(fd));
-			while (!raw_count(fd))
+			WAIT_WHILE(!raw_count(fd))
 				sleep_ms(1);
 			close(fd);
 			sleep_ms(5);

@@ -66,6 +66,7 @@ TEST(a_stopped_set_is_not_counted)
 
 TEST(groups_that_take_turns_are_estimated)
 {
+	struct wait wait = WAIT("for every group to run");
 	struct barepmu_options options = { .size = sizeof(options) };
 	struct barepmu_snapshot snapshot;
 	struct barepmu_error error;
@@ -85,7 +86,7 @@ TEST(groups_that_take_turns_are_estimated)
 	do {
 		spin(LOOP);
 		ASSERT_EQ(0, barepmu_snapshot(set, &snapshot));
-	} while (snapshot.flags & BAREPMU_SNAPSHOT_NOT_COUNTED);
+	} while (snapshot.flags & BAREPMU_SNAPSHOT_NOT_COUNTED && keep_waiting(&wait, 0));
 	EXPECT_TRUE(snapshot.flags & BAREPMU_SNAPSHOT_ESTIMATED);
 	EXPECT_EQ(1, barepmu_estimate(&snapshot.values[19], &estimate));
 	EXPECT_LT(snapshot.values[19].count, estimate);
@@ -108,6 +109,7 @@ static void *take_snapshots(void *argument)
 
 TEST(a_delta_refuses_other_threads_other_sets_and_resets)
 {
+	struct wait wait = WAIT("for the count to grow");
 	struct barepmu_snapshot first, later, delta;
 	struct barepmu *other;
 	struct visit visit;
@@ -125,7 +127,8 @@ TEST(a_delta_refuses_other_threads_other_sets_and_resets)
 	ASSERT_EQ(0, barepmu_reset(visit.set));
 	do {
 		ASSERT_EQ(0, barepmu_snapshot(visit.set, &later));
-	} while (later.values[0].count < first.values[0].count);
+	} while (later.values[0].count < first.values[0].count &&
+		 keep_waiting(&wait, later.values[0].count));
 	EXPECT_EQ(-ESTALE, barepmu_delta(&first, &later, &delta));
 	barepmu_close(other);
 	barepmu_close(visit.set);
@@ -252,6 +255,7 @@ static void *run_then_sleep(void *argument)
 
 TEST(a_peek_gives_the_last_published_count_and_its_age)
 {
+	struct wait wait = WAIT("for the page to show a later count");
 	uint64_t first, count, age, oldest = 0;
 	struct runner runner = { 0 };
 	pthread_t thread;
@@ -270,14 +274,15 @@ TEST(a_peek_gives_the_last_published_count_and_its_age)
 		sleep_ms(5);
 		ASSERT_EQ(0, barepmu_peek(runner.set, &count, &age));
 		oldest = age > oldest ? age : oldest;
-	} while (count < first + LOOP || !oldest);
+	} while ((count < first + LOOP || !oldest) && keep_waiting(&wait, 0));
 	EXPECT_LE(count, count_of(runner.set));
 
 	runner.done = true;
 	ASSERT_EQ(0, await_state(runner.tid, 'S'));
+	wait = WAIT("for the page to show that the thread sleeps");
 	do {
 		ASSERT_EQ(0, barepmu_peek(runner.set, &count, &age));
-	} while (age);
+	} while (age && keep_waiting(&wait, 0));
 	EXPECT_EQ(count_of(runner.set), count);
 
 	child = fork();

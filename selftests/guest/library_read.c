@@ -39,7 +39,7 @@ TEST(a_loop_counts_as_its_length_and_one_constant_under_migration)
 	set = must_start(_metadata, FOUR_EVENTS);
 	constant = least_around_loop(set, 2);
 	EXPECT_BETWEEN(4, 60, constant);
-	while (barepmu_mapped_page(set)->migrations < 10)
+	WAIT_FOR_COUNT(barepmu_mapped_page(set)->migrations, 10)
 		EXPECT_COUNT(LOOP + constant, LOOP + least_around_loop(set, LOOP));
 	EXPECT_EQ(0, disturber_stop(disturber));
 	barepmu_close(set);
@@ -329,7 +329,7 @@ TEST(a_signal_handler_may_stop_start_and_read_in_mid_read)
 	signal(SIGALRM, toggle_and_read);
 	ASSERT_EQ(0, setitimer(ITIMER_REAL, &often, NULL));
 	errno = EILSEQ;
-	while (handled < 200) {
+	WAIT_FOR_COUNT(handled, 200) {
 		uint64_t count = count_of(toggled);
 
 		/* A wrong offset would be wrong by a counter's whole range. */

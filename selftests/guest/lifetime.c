@@ -175,7 +175,7 @@ TEST(killed_owner_gives_the_pmu_back)
 		for (*counting = true;;)
 			raw_page_count(set.fd, set.page, 0);
 	}
-	while (!*counting)
+	WAIT_WHILE(!*counting)
 		sleep_ms(1);
 	EXPECT_EQ(1, raw_info().hardware_sets);
 	kill(child, SIGKILL);
@@ -217,7 +217,7 @@ TEST(another_task_may_close_the_set_of_a_running_or_sleeping_thread)
 		pthread_t thread;
 
 		ASSERT_EQ(0, pthread_create(&thread, NULL, count_until_closed, &victim));
-		while (!victim.fd)
+		WAIT_WHILE(!victim.fd)
 			sleep_ms(1);
 		EXPECT_EQ(0, close(victim.fd));
 		EXPECT_EQ(0, raw_info().hardware_sets);

@@ -303,7 +303,7 @@ TEST(page_of_another_thread_has_its_count_but_no_index)
 	ASSERT_NE(NULL, page);
 	ASSERT_EQ(0, raw_start(fd));
 	ASSERT_EQ(0, worker_spin(&worker, LOOP));
-	while (page->status & BAREPMU_STATUS_ON_CPU || page->lock % 2)
+	WAIT_WHILE((page->status & BAREPMU_STATUS_ON_CPU) || page->lock % 2)
 		sleep_ms(1);
 	EXPECT_EQ(worker.tid, page->tid);
 	EXPECT_EQ(BAREPMU_STATUS_STARTED, page->status);

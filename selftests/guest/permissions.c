@@ -42,7 +42,7 @@ static pid_t start_grandchild(CHECKS)
 		}
 		_exit(read(tie[0], tie, 1));
 	}
-	while (!*grandchild)
+	WAIT_WHILE(!*grandchild)
 		sleep_ms(1);
 	return *grandchild;
 }

@@ -137,6 +137,7 @@ TEST(pebs_keeps_the_total_exact)
 /* The other task runs on the same CPU meanwhile, and none of its instructions may show. */
 TEST(pebs_follows_its_thread_and_no_other)
 {
+	struct wait wait = WAIT("for a run with four migrations");
 	struct disturber *disturber;
 	struct barepmu *set;
 	uint64_t turns = 4 * TURNS;
@@ -155,7 +156,7 @@ TEST(pebs_follows_its_thread_and_no_other)
 		barepmu_close(set);
 		expect_whole_periods(_metadata, 0, PERIOD, 1);
 		expect_on_target(_metadata, turns * LOOP_LENGTH / PERIOD);
-	} while (kept.detail.migrations < 4);
+	} while (kept.detail.migrations < 4 && keep_waiting(&wait, 0));
 	EXPECT_EQ(0, disturber_stop(disturber));
 }
 
@@ -281,6 +282,7 @@ TEST(the_highest_precision_works_or_is_refused)
 
 TEST(prec_dist_samples_alone_on_sandy_bridge)
 {
+	struct wait wait = WAIT("for samples of both events");
 	struct barepmu *set;
 
 	NEED_MODEL("sandybridge");
@@ -288,7 +290,8 @@ TEST(prec_dist_samples_alone_on_sandy_bridge)
 			  .period = PERIOD);
 	set = OPEN("{cycles:uppp},{instructions:u}", .period = PERIOD,
 		   .flags = BAREPMU_SET_MULTIPLEX);
-	while (kept.nr_of[0] < 50 || kept.nr_of[1] < 50)
+	while ((kept.nr_of[0] < 50 || kept.nr_of[1] < 50) &&
+	       keep_waiting(&wait, MIN(kept.nr_of[0], kept.nr_of[1])))
 		run_loop(_metadata, set);
 	expect_whole_periods(_metadata, 0, PERIOD, 1);
 	expect_whole_periods(_metadata, 1, PERIOD, 1);

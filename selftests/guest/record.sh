@@ -45,10 +45,6 @@ refused() {
 	tap_contains "$name: message" "$words" "$message"
 }
 
-await() {
-	until "$@"; do sleep 0.2; done
-}
-
 has_samples() {
 	[ "$(samples three_quarters "$1")" -gt 0 ]
 }
@@ -81,31 +77,31 @@ tap_equal 'streams and status pass through' '7 in err' "$? $(echo "$output" | xa
 
 "$hotspots" forever running &
 target=$!
-await test -e running
+tap_wait 'the workload to start' test -e running
 # Not through the function, here and below: the signal has to reach the tool itself.
 barepmu record -q -e instructions:u -c 100003 -p $target -o attached.data &
 recorder=$!
-await has_samples attached.data
+tap_wait 'samples in the file' has_samples attached.data
 kill -INT $recorder
-wait $recorder
+tap_reap 'the recorder' $recorder
 tap_equal 'Ctrl-C ends the recording of a process, which runs on' '0 0' "$? $(kill -0 $target; echo $?)"
 tap_contains 'the process has its name and symbols' 'hotspots;three_quarters ' \
 	"$(barepmu report --folded attached.data)"
 
 barepmu record -q -e instructions:u -c 100003 -t $target -o killed.data &
 recorder=$!
-await has_samples killed.data
+tap_wait 'samples in the file' has_samples killed.data
 kill -KILL $recorder
-wait $recorder 2>/dev/null
+tap_reap 'the recorder' $recorder
 tap_check 'a killed recording of a thread opens' has_samples killed.data
 kill $target
 wait $target 2>/dev/null
 
 barepmu record -q -e instructions:u -c 100003 -o ended.data -- "$hotspots" forever running &
 recorder=$!
-await has_samples ended.data
+tap_wait 'samples in the file' has_samples ended.data
 kill -TERM $recorder
-wait $recorder 2>/dev/null
+tap_reap 'the recorder' $recorder
 tap_equal 'a signal ends the command, and the file opens' '143 0' \
 	"$? $(has_samples ended.data; echo $?)"
 

@@ -66,6 +66,7 @@ TEST(a_sample_says_who_where_and_when)
 
 TEST(the_period_is_carried_across_switches_and_migration)
 {
+	struct wait wait = WAIT("for migrations");
 	struct disturber *disturber;
 	uint64_t total = 0, cpus = 0;
 	struct barepmu *set;
@@ -79,7 +80,7 @@ TEST(the_period_is_carried_across_switches_and_migration)
 		ASSERT_EQ(0, counted_spin(barepmu_fd(set), SPIN));
 		total += SPIN + COUNTED_SPIN_EXTRA;
 		harvest(_metadata, set);
-	} while (kept.detail.migrations < 20);
+	} while (kept.detail.migrations < 20 && keep_waiting(&wait, kept.detail.migrations));
 	EXPECT_EQ(0, disturber_stop(disturber));
 
 	EXPECT_COUNT(total, kept.values[0].count);
@@ -315,7 +316,7 @@ TEST(a_frequency_finds_its_period)
 	NEED_PMU();
 	set = OPEN("instructions:u", .frequency = 1000);
 	barepmu_start(set);
-	while (kept.nr < 2 * ARRAY_SIZE(gaps)) {
+	WAIT_FOR_COUNT(kept.nr, 2 * ARRAY_SIZE(gaps)) {
 		spin(SPIN);
 		harvest(_metadata, set);
 	}

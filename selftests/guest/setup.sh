@@ -71,9 +71,11 @@ cp $module "$BAREPMU_LAB_MODULE"
 depmod
 tap_check "setup loads the installed module" barepmu setup
 # The lab's stand-in for udev knows only the number of the lab's own group.
-until [ ! -e /dev/barepmu ] || [ "$(stat -c %g:%a /dev/barepmu)" = "$device_before" ]; do
-	sleep 1
-done
+# shellcheck disable=SC2317 # tap_wait calls it
+device_has_settled() {
+	[ ! -e /dev/barepmu ] || [ "$(stat -c %g:%a /dev/barepmu)" = "$device_before" ]
+}
+tap_wait "the device to get its group" device_has_settled
 tap_check "setup --user --persist succeeds" barepmu setup --user outsider --persist
 prepared="module=1 watchdog=0 members=+outsider files=4"
 tap_equal "and prepares the machine" "$prepared" "$(state)"

@@ -81,6 +81,7 @@ FIXTURE_TEARDOWN_PARENT(soak)
 
 TEST_F_TIMEOUT(soak, every_count_is_exact_over_many_switches, 3000)
 {
+	struct wait wait = WAIT("for switches");
 	struct totals *totals = &self->totals;
 	unsigned int seed = 1;
 	pid_t players[PLAYERS];
@@ -92,7 +93,8 @@ TEST_F_TIMEOUT(soak, every_count_is_exact_over_many_switches, 3000)
 			END_CHILD();
 		}
 	}
-	while (totals->switches < goal && !_metadata->exit_code) {
+	while (totals->switches < goal && !_metadata->exit_code &&
+	       keep_waiting(&wait, totals->switches)) {
 		pid_t player = players[rand_r(&seed) % PLAYERS];
 
 		pin_thread(player, nth_cpu(rand_r(&seed)));

@@ -29,7 +29,7 @@ TEST(context_switches_agree_with_the_scheduler)
 
 	ASSERT_EQ(0, raw_start(set.fd));
 	inner = -switches();
-	while (inner + switches() < 20)
+	WAIT_FOR_COUNT(inner + switches(), 20)
 		sleep_ms(1);
 	inner += switches();
 	EXPECT_EQ(BAREPMU_SLOT_STILL, set.page->slots[0].state);

@@ -62,7 +62,7 @@ static struct crew *hire(void)
 	}
 	crew->pid = pid;
 	for (int i = 0; i < WORKERS; i++) {
-		while (!__atomic_load_n(&crew->tids[i], __ATOMIC_SEQ_CST))
+		WAIT_WHILE(!__atomic_load_n(&crew->tids[i], __ATOMIC_SEQ_CST))
 			sleep_ms(1);
 		await_state(crew->tids[i], 'S');
 	}

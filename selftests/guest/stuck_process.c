@@ -87,7 +87,7 @@ static void be_victim(struct victim *victim)
 	/* Once the lock is stuck, a page fault would stop the loop. */
 	mlockall(MCL_CURRENT);
 	pthread_create(&thread, NULL, change_mappings, victim);
-	while (!victim->writer)
+	WAIT_WHILE(!victim->writer)
 		sleep_ms(1);
 	pthread_create(&thread, NULL, read_file, FILE_NAME);
 	for (;;) {
@@ -155,9 +155,11 @@ FIXTURE_TEARDOWN(stuck)
 static int sample_victim(CHECKS, FIXTURE_DATA(stuck) * self)
 {
 	int fd = open_sampler(self->pid, 1);
+	unsigned long until;
 
 	ASSERT_EQ(0, raw_start(fd));
-	for (unsigned long until = self->victim->turns + 5; self->victim->turns < until;)
+	until = self->victim->turns + 5;
+	WAIT_FOR_COUNT(self->victim->turns, until)
 		sleep_ms(1);
 	return fd;
 }
@@ -238,8 +240,9 @@ TEST(a_long_listing_shares_its_cpu)
 	ASSERT_EQ(0, write_file(WORKER_CPUS, "1"));
 
 	EXPECT_EQ(0, raw_start(fd));
-	while ((head = ring->head) < total / 10)
+	WAIT_FOR_COUNT(ring->head, total / 10)
 		;
+	head = ring->head;
 	EXPECT_LT(head, total);
 	EXPECT_EQ(0, munmap((void *)ring, 4096));
 	EXPECT_EQ(0, close(fd));

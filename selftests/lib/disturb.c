@@ -10,6 +10,7 @@
 #include "loops.h"
 #include "os.h"
 #include "raw.h"
+#include "wait.h"
 
 #define RIVAL_SPIN 1000
 #define PAUSE_US 500
@@ -68,7 +69,7 @@ struct disturber *disturber_start(pid_t tid, unsigned int flags)
 	if (pid < 0)
 		return NULL;
 	disturber->pid = pid;
-	while (!disturber->rounds && !disturber->done)
+	WAIT_WHILE(!disturber->rounds && !disturber->done)
 		sleep_ms(1);
 	return disturber->done ? NULL : disturber;
 }

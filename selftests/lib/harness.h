@@ -5,15 +5,20 @@
 
 #include <inttypes.h>
 #include <kselftest_harness.h>
+#include <sys/param.h>
 
 #include "disturb.h"
 #include "lab.h"
 #include "loops.h"
 #include "os.h"
 #include "raw.h"
+#include "wait.h"
 #include "worker.h"
 
-/* Seconds. An emulated guest on a loaded host is very slow. */
+/*
+ * Seconds for a test that keeps working, which is very slow in an emulated guest on a loaded host.
+ * A test that waits in vain ends much sooner: see wait.h.
+ */
 #undef TEST_TIMEOUT_DEFAULT
 #define TEST_TIMEOUT_DEFAULT 600
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "os.h"
+#include "wait.h"
 #include "measure.h"
 
 __thread struct barepmu_error open_error;
@@ -122,7 +123,7 @@ int neighbour_start(struct neighbour *neighbour, int cpu, const char *list)
 	*neighbour = (struct neighbour){ .cpu = cpu, .list = list };
 	if (pthread_create(&neighbour->thread, NULL, run_neighbour, neighbour))
 		return -1;
-	while (!neighbour->loops && !neighbour->stop)
+	WAIT_WHILE(!neighbour->loops && !neighbour->stop)
 		sleep_ms(1);
 	if (neighbour->refusal)
 		pthread_join(neighbour->thread, NULL);
@@ -133,10 +134,12 @@ unsigned long neighbour_accompany(struct neighbour *neighbour, struct barepmu *s
 				  unsigned long loops)
 {
 	unsigned long target = neighbour->loops + loops, done;
+	struct wait wait = WAIT("for the neighbour to run");
 
 	for (done = 0; done < loops || neighbour->loops < target; done++) {
 		counted_spin(barepmu_fd(set), LOOP);
 		sched_yield();
+		keep_waiting(&wait, neighbour->loops);
 	}
 	return done;
 }

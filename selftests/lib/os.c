@@ -20,6 +20,7 @@
 
 #include "loops.h"
 #include "os.h"
+#include "wait.h"
 
 static cpu_set_t allowed_cpus;
 
@@ -228,9 +229,11 @@ int shell(const char *format, ...)
 
 int await_state(pid_t tid, char state)
 {
-	char path[64], text[256];
+	char path[64], text[256], what[64];
+	struct wait wait = WAIT(what);
 
 	snprintf(path, sizeof(path), "/proc/%d/stat", tid);
+	snprintf(what, sizeof(what), "for thread %d to be in state %c", tid, state);
 	for (;; sleep_ms(1)) {
 		int length = read_text(path, text, sizeof(text));
 
@@ -238,6 +241,7 @@ int await_state(pid_t tid, char state)
 			return length ?: -ESRCH;
 		if (strrchr(text, ')')[2] == state)
 			return 0;
+		keep_waiting(&wait, 0);
 	}
 }
 

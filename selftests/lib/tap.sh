@@ -54,6 +54,34 @@ tap_contains() {
 	esac
 }
 
+# tap_wait WHAT COMMAND...: repeats the command until it succeeds. If it has not after a minute,
+# this fails a test that says what it waited for, and returns 1. The limit is that of wait.h.
+tap_wait() {
+	tap_what=$1 tap_patience=60 tap_tries=0 tap_start=$(date +%s)
+	shift
+	[ "${BAREPMU_LAB_KERNEL-}" != debug ] || tap_patience=180
+	tap_patience=${BAREPMU_TEST_PATIENCE:-$tap_patience}
+	until "$@"; do
+		tap_tries=$((tap_tries + 1))
+		# One stall of the machine must not use up the patience.
+		if [ $tap_tries -gt 4 ] && [ $(($(date +%s) - tap_start)) -ge "$tap_patience" ]; then
+			tap_fail "waited in vain for $tap_what" "still fails after $tap_patience s: $*"
+			return 1
+		fi
+		sleep 0.2
+	done
+}
+
+tap_has_ended() {
+	! kill -0 "$1" 2>/dev/null
+}
+
+# tap_reap WHAT PID: as "wait PID", for a child that is due to end. One that does not is killed.
+tap_reap() {
+	tap_wait "$1 to end" tap_has_ended "$2" || kill -KILL "$2"
+	wait "$2" 2>/dev/null
+}
+
 in_lab() {
 	[ -n "${BAREPMU_LAB_CPU-}" ]
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "os.h"
+#include "wait.h"
 #include "worker.h"
 
 /* The child never leaves this statement, and uses no stack. */
@@ -94,7 +95,7 @@ int worker_end(struct worker *worker)
 	if (!(worker->flags & CLONE_THREAD))
 		error = reap(worker->tid) ? -ECHILD : 0;
 	else
-		while (!tgkill(getpid(), worker->tid, 0))
+		WAIT_WHILE(!tgkill(getpid(), worker->tid, 0))
 			sleep_ms(1);
 	for (int end = 0; end < 2; end++) {
 		close(worker->orders[end]);
