@@ -114,6 +114,8 @@ static void exec(struct bpmu_context *ctx, void *arg)
 	bpmu_context_disown(ctx);
 	/* A thread that calls exec takes over its leader's id. */
 	ctx->thread.tid = ctx->thread.pid;
+	if (ctx->page)
+		WRITE_ONCE(ctx->page->tid, ctx->thread.tid);
 	ctx->started |= ctx->start_at_exec;
 	ctx->start_at_exec = false;
 	bpmu_record_exec(ctx);
