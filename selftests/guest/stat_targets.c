@@ -315,7 +315,7 @@ TEST(an_offline_cpu_is_named_and_one_that_comes_online_is_picked_up)
 	refused = tool_run("stat -C %d echo ran", cpu);
 	/* The command goes on when the tool holds one more set than it began with. */
 	report = stat_json(
-		"-e instructions:u -a -A sh -c 'sets() { ls -l /proc/$PPID/fd | grep -c /dev/barepmu; }; n=$(sets); echo 1 >/sys/devices/system/cpu/cpu%d/online; while [ $(sets) = $n ]; do sleep 1; done; sleep 1; taskset -c %d $W/static_millions 9'",
+		"-e instructions:u -a -A sh -c 'sets() { ls -l /proc/$PPID/fd 2>/dev/null | grep -c /dev/barepmu; }; n=$(sets); echo 1 >/sys/devices/system/cpu/cpu%d/online; while [ $(sets) = $n ]; do sleep 1; done; sleep 1; taskset -c %d $W/static_millions 9'",
 		cpu, cpu);
 	ASSERT_EQ(0, set_cpu_online(cpu, true));
 
