@@ -27,6 +27,7 @@
 
 struct process {
 	pid_t pid, parent;
+	bool runnable;
 };
 
 /* Every process of the machine, as of the last look. */
@@ -54,6 +55,7 @@ static void list_processes(void)
 		if (read_text(files.gl_pathv[i], text, sizeof(text)) > 0 && strchr(text, ')'))
 			processes[nr_processes++] = (struct process){
 				.pid = atoi(text),
+				.runnable = strrchr(text, ')')[2] == 'R',
 				.parent = atoi(strrchr(text, ')') + strlen(") S ")),
 			};
 	}
@@ -101,6 +103,11 @@ static uint64_t activity(pid_t pid)
 	for_each_child(child, pid) {
 		if (!awaited || child->pid == awaited)
 			sum += activity(child->pid);
+	}
+	/* A process that only waits for a CPU is not stuck either. */
+	for (size_t i = 0; i < nr_processes; i++) {
+		if (processes[i].pid == pid && processes[i].runnable)
+			sum += now_ns();
 	}
 	return sum;
 }

@@ -12,7 +12,7 @@ trap 'rm -rf "$tmp"' EXIT
 
 # start NAME COMMAND...: runs the command in the background, since all that it does is wait.
 start() {
-	{ BAREPMU_TEST_PATIENCE=1 $supervise "${@:2}" 2>&1 || echo "status $?"; } >"$tmp/$1" &
+	{ BAREPMU_TEST_PATIENCE=3 $supervise "${@:2}" 2>&1 || echo "status $?"; } >"$tmp/$1" &
 }
 
 start polls $stalls -t polls_in_vain

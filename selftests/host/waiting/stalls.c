@@ -2,8 +2,8 @@
 /* Tests that wait in vain, and slow ones that do not, for waiting.sh to run. */
 #include "harness.h"
 
-/* More turns of 100 ms than fit in the second of patience that waiting.sh allows. */
-#define SLOW_TURNS 20
+/* More turns of 100 ms than fit in the three seconds of patience that waiting.sh allows. */
+#define SLOW_TURNS 50
 
 static volatile bool ready;
 
