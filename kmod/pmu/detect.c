@@ -6,6 +6,7 @@
 #include <asm/cpufeature.h>
 #include <asm/processor.h>
 
+#include "../../rules/cpus.h"
 #include "backend.h"
 
 struct bpmu_model bpmu_model __read_mostly;
@@ -50,6 +51,8 @@ static void identify(void *info)
 {
 	const struct cpuinfo_x86 *cpu = &cpu_data(smp_processor_id());
 	struct bpmu_cpu_id *id = info;
+	const struct bpmu_part *part = bpmu_find_part(id->vendor, id->family, id->model,
+						      id->stepping);
 
 	id->microcode = min(id->microcode, cpu->microcode);
 	id->smt |= has_sibling(smp_processor_id());
@@ -58,7 +61,7 @@ static void identify(void *info)
 		bpmu_amd_identify(id);
 	else if (boot_cpu_has(X86_FEATURE_ARCH_PERFMON))
 		bpmu_intel_identify(id);
-	else if (id->family == 15)
+	else if (part->cores[BAREPMU_CORE_MAIN]->pmu == BAREPMU_FAMILY_P4)
 		bpmu_p4_identify(id);
 }
 

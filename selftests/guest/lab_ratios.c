@@ -35,8 +35,7 @@ TEST(misses_are_exact_under_preemption_and_migration)
 
 	NEED_LAB();
 	NEED_PMU();
-	/* Nehalem's CPUID denies the architectural event, so this is the one that Linux takes. */
-	set = open_set(lab_cpu_is("nehalem") ? "r7f89:u" : "branch-misses:u", 0);
+	set = open_set("branch-misses:u", 0);
 	ASSERT_NE(NULL, set);
 	disturber = disturber_start(gettid(), DISTURB_MIGRATE | DISTURB_RIVAL);
 	ASSERT_NE(NULL, disturber);
