@@ -23,11 +23,13 @@ ccflags-y += -Wno-declaration-after-statement
 # HAVE_NAME if kmod/compat/name.c finds the new form of an interface; see kmod/compat/probe.h.
 barepmu-probes := $(sort $(patsubst $(src)/%.c,%.have,$(wildcard $(src)/kmod/compat/*.c)))
 
+probe_flags := -DMODULE -fsyntax-only -Wno-error
+
 quiet_cmd_probe = PROBE   $*
       cmd_probe = \
-	if $(CC) $(c_flags) -DMODULE -DNEW -fsyntax-only $< 2>$(@:.have=.log); then \
+	if $(CC) $(c_flags) $(probe_flags) -DNEW $< 2>$(@:.have=.log); then \
 		echo "$(pound)define HAVE_$$(echo $* | tr a-z- A-Z_) 1"; \
-	elif ! $(CC) $(c_flags) -DMODULE -fsyntax-only $< 2>>$(@:.have=.log); then \
+	elif ! $(CC) $(c_flags) $(probe_flags) $< 2>>$(@:.have=.log); then \
 		cat $(@:.have=.log) >&2; \
 		echo "barepmu: neither half of kmod/compat/$*.c compiles with this kernel" >&2; \
 		exit 1; \
