@@ -10,12 +10,13 @@
 
 #define WATCHDOG "/proc/sys/kernel/nmi_watchdog"
 
-#define NEED_HEALTHY_PMU()                                                              \
-	do {                                                                            \
-		NEED_PMU();                                                             \
-		SKIP_UNLESS(!lab_has_fault("dead-pmu") && !lab_has_fault("zero-pmu") && \
-				    !lab_has_fault("firmware-counter"),                 \
-			    "needs a PMU that works");                                  \
+#define NEED_HEALTHY_PMU()                                                                  \
+	do {                                                                                \
+		NEED_PMU();                                                                 \
+		SKIP_UNLESS(!lab_has_fault("dead-pmu") && !lab_has_fault("zero-pmu") &&     \
+				    !lab_has_fault("rate") && !lab_has_fault("late-nmi") && \
+				    !lab_has_fault("firmware-counter"),                     \
+			    "needs a PMU that works");                                      \
 	} while (0)
 
 /* The first finding of @check that has @status. */
@@ -43,6 +44,32 @@ static struct json_object *expect_distrust(CHECKS, struct tool run)
 	return report;
 }
 
+static struct json_object *healthy_report(CHECKS)
+{
+	struct tool run = tool_run("doctor --json");
+	struct json_object *report = parse_json(run.out);
+
+	ASSERT_EQ(0, run.status) TH_LOG("%s", text(report, "findings"));
+	return report;
+}
+
+/* Returns how many of the report's observations @check made of @what, or of anything if NULL. */
+static int observations(struct json_object *report, const char *check, const char *what)
+{
+	int nr = 0;
+
+	for (size_t i = 0; i < length(report, "observations"); i++) {
+		struct json_object *row = element(report, "observations", i);
+
+		nr += !strcmp(text(row, "check"), check) &&
+		      (!what || !strcmp(text(row, "what"), what));
+	}
+	return nr;
+}
+
+#define EXPECT_FINDING(report, check, status) \
+	EXPECT_NE(NULL, finding(report, check, status)) TH_LOG("%s", text(report, "findings"))
+
 /* With the fault interrupt-overcount, this is the healthy chip that counts a little extra. */
 TEST(a_healthy_pmu_is_trusted_after_a_loop_on_every_counter)
 {
@@ -69,6 +96,66 @@ TEST(a_healthy_pmu_is_trusted_after_a_loop_on_every_counter)
 		EXPECT_NE(NULL, finding(report, "hypervisor", "warning"));
 }
 
+TEST(a_healthy_pmu_passes_every_check_that_it_has_the_hardware_for)
+{
+	struct barepmu_info info = raw_info();
+	struct json_object *report;
+
+	NEED_HEALTHY_PMU();
+	NEED_ROOT();
+	report = healthy_report(_metadata);
+	EXPECT_FINDING(report, "all-counters", "ok");
+	EXPECT_LE(__builtin_popcountll(raw_general_counters()),
+		  observations(report, "all-counters", NULL));
+	EXPECT_FINDING(report, "switches", "ok");
+	EXPECT_FINDING(report, "migrations", nr_cpus() > 1 ? "ok" : "skipped");
+	EXPECT_FINDING(report, "overflow", "ok");
+	EXPECT_EQ(nr_cpus(), observations(report, "overflow", "samples"));
+	EXPECT_FINDING(report, "assumption", "ok");
+	EXPECT_EQ(!!(info.features & BAREPMU_FEATURE_UNKNOWN_CPU),
+		  !!finding(report, "pmu", "warning"));
+	if (!in_lab())
+		return;
+
+	EXPECT_EQ(NULL, finding(report, "assumption", "warning"));
+	if (info.features & BAREPMU_FEATURE_PEBS) {
+		EXPECT_FINDING(report, "pebs", "ok");
+		EXPECT_FINDING(report, "pebs-loads", lab_cpu_is("core2") ? "skipped" : "ok");
+	}
+	if (info.features & BAREPMU_FEATURE_IBS) {
+		EXPECT_FINDING(report, "ibs-op", "ok");
+		EXPECT_FINDING(report, "ibs-fetch", "ok");
+	}
+	if (lab_cpu_is("prescott") || lab_cpu_is("piledriver"))
+		EXPECT_EQ(lab_cpu_is("prescott") ? 3 : 5, observations(report, "assumption", NULL));
+}
+
+TEST(samples_that_never_come_fail_and_leave_the_counts_trusted)
+{
+	struct tool run;
+
+	SKIP_UNLESS(lab_fault_value("late-nmi") >= 1000000000, "needs NMIs that do not arrive");
+	run = tool_run("doctor");
+	EXPECT_EQ(1, run.status);
+	EXPECT_HAS(run.out, "failed   overflow ");
+	EXPECT_HAS(run.out,
+		   raw_info().family == BAREPMU_FAMILY_AMD ? "failed   ibs-op " : "failed   pebs ");
+	EXPECT_HAS(run.out, "counts right, but its samples cannot be trusted");
+}
+
+TEST(a_pmu_that_counts_too_much_fails_each_check_of_a_count)
+{
+	static const char *const checks[] = { "counters", "rdpmc", "switches", "migrations",
+					      "overflow" };
+	struct json_object *report;
+
+	NEED_FAULT("rate");
+	report = expect_distrust(_metadata, tool_run("doctor --json"));
+	for (size_t i = 0; i < ARRAY_SIZE(checks); i++)
+		EXPECT_FINDING(report, checks[i], "failed");
+	EXPECT_FINDING(report, "assumption", "warning");
+}
+
 TEST(it_needs_no_privilege)
 {
 	struct tool run;
@@ -79,6 +166,8 @@ TEST(it_needs_no_privilege)
 	run = tool_run("doctor");
 	EXPECT_EQ(0, run.status) TH_LOG("%s", run.out);
 	EXPECT_HAS(run.out, "you may count user mode");
+	EXPECT_HAS(run.out, "ok       overflow ");
+	EXPECT_LACKS(run.out, "ok       pebs");
 	EXPECT_HAS(run.out, "counts can be trusted");
 }
 

@@ -1,65 +1,47 @@
 // SPDX-License-Identifier: MIT
+/* barepmu doctor runs the checks in order, and gives the verdict. */
 #include "doctor.h"
 
 static const char help[] =
 	"usage: barepmu doctor [--json]\n"
 	"\n"
-	"Check whether this machine's counts can be trusted: the CPU, the module, permissions,\n"
-	"who holds the PMU, and known loops on every counter of every CPU. Nothing is changed.\n"
-	"The exit status is 0 if the counts can be trusted, and 1 if not.\n"
+	"Check whether this machine's counts and samples can be trusted. After the module,\n"
+	"permissions and who holds the PMU, it counts a known loop on every counter of every CPU,\n"
+	"on all counters at once, and across switches and migration, and then samples it.\n"
+	"PEBS and IBS are tested only with privilege. Nothing is changed.\n"
+	"The exit status is 0 if no check failed, and 1 if one did.\n"
 	"\n"
 	"  -j, --json              a report to attach to a bug, with every measurement\n"
 	"  -h, --help              show this\n"
 	"\n"
 	"Examples:\n"
 	"  barepmu doctor\n"
-	"  barepmu doctor --json >report.json\n";
+	"  sudo barepmu doctor --json >report.json\n";
 
-void doctor_finding(struct doctor *doctor, const char *check, enum outcome outcome,
-		    const char *remedy, const char *format, ...)
+/* Returns whether the checks of counting passed, whatever became of the samples. */
+static bool examine(struct doctor *doctor)
 {
-	static const char *const names[] = { "ok", "skipped", "warning", "failed" };
-	struct json_object *finding = json_object_new_object();
-	va_list args;
-	char *message;
+	bool counts_are_right;
 
-	va_start(args, format);
-	message = cli_format_list(format, args);
-	va_end(args);
-	if (remedy && !*remedy)
-		remedy = NULL;
-
-	json_object_object_add(finding, "check", text_json(check));
-	json_object_object_add(finding, "status", text_json(names[outcome]));
-	json_object_object_add(finding, "message", text_json(message));
-	json_object_object_add(finding, "remedy", text_json(remedy));
-	json_object_array_add(doctor->findings, finding);
-	doctor->nr_failures += outcome == FAILED;
-	doctor->nr_warnings += outcome == WARNING;
-
-	if (!doctor->json) {
-		int indent = printf("%-8s %-12s ", names[outcome], check);
-
-		text_print(stdout, message, 0);
-		if (remedy) {
-			printf("\n%*s-> ", indent, "");
-			text_print(stdout, remedy, 0);
-		}
-		putchar('\n');
-		fflush(stdout);
+	check_platform(doctor);
+	if (!check_module(doctor) || !check_holder(doctor)) {
+		doctor_finding(doctor, "counters", SKIPPED, NULL,
+			       "no hardware event can be opened");
+		return false;
 	}
-	free(message);
+	find_usable_cpus(doctor);
+	check_each_counter(doctor);
+	check_all_counters(doctor);
+	check_rdpmc(doctor);
+	check_switches(doctor);
+	check_assumptions(doctor);
+	counts_are_right = !doctor->nr_failures;
+	check_samples(doctor);
+	id_list_free(&doctor->cpus);
+	return counts_are_right;
 }
 
-struct json_object *doctor_facts(struct doctor *doctor, const char *name)
-{
-	struct json_object *facts = json_object_new_object();
-
-	json_object_object_add(doctor->report, name, facts);
-	return facts;
-}
-
-static void give_verdict(struct doctor *doctor)
+static void give_verdict(struct doctor *doctor, bool counts_are_right)
 {
 	json_object_object_add(doctor->report, "trusted",
 			       json_object_new_boolean(!doctor->nr_failures));
@@ -68,8 +50,10 @@ static void give_verdict(struct doctor *doctor)
 		return;
 	}
 	json_object_put(doctor->report);
-	if (doctor->nr_failures)
+	if (!counts_are_right)
 		puts("\nThis machine's counts cannot be trusted until the failures above are mended.");
+	else if (doctor->nr_failures)
+		puts("\nThis machine counts right, but its samples cannot be trusted.");
 	else
 		printf("\nThis machine's counts can be trusted%s.\n",
 		       doctor->nr_warnings ? ", within the warnings above" : "");
@@ -99,15 +83,11 @@ int cmd_doctor(int argc, char **argv)
 
 	doctor.report = json_object_new_object();
 	doctor.findings = json_object_new_array();
+	doctor.observations = json_object_new_array();
 	json_object_object_add(doctor.report, "version", text_json(BAREPMU_VERSION));
 	json_object_object_add(doctor.report, "findings", doctor.findings);
+	json_object_object_add(doctor.report, "observations", doctor.observations);
 
-	check_machine(&doctor);
-	if (check_module(&doctor))
-		check_counters(&doctor);
-	else
-		doctor_finding(&doctor, "counters", SKIPPED, NULL,
-			       "no hardware event can be opened");
-	give_verdict(&doctor);
+	give_verdict(&doctor, examine(&doctor));
 	return doctor.nr_failures ? EXIT_FAILURE : EXIT_SUCCESS;
 }

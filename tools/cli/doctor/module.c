@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The module, the caller's permissions, the PMU, and who holds it. */
-#include <glob.h>
+/* Checks that the module is loaded, that the caller may use it, and that it has found a PMU. */
 #include <string.h>
 #include <unistd.h>
 
@@ -112,91 +111,15 @@ static bool check_pmu(struct doctor *doctor)
 				core_types > 1 ? where : "");
 		free(where);
 	}
+	if (info->features & BAREPMU_FEATURE_UNKNOWN_CPU)
+		doctor_finding(
+			doctor, "pmu", WARNING,
+			"use a newer barepmu, or please report a bug with doctor --json",
+			"this CPU is not in barepmu's table, so only architectural events are sure to count right");
 	return true;
-}
-
-/* The first process that can be seen to have a perf event open, or 0. */
-static int find_perf_user(void)
-{
-	static const char perf_event[] = "anon_inode:[perf_event]";
-	char target[sizeof(perf_event)];
-	glob_t links = {};
-	int pid = 0;
-
-	glob("/proc/[0-9]*/fd/*", GLOB_NOSORT, NULL, &links);
-	for (size_t i = 0; i < links.gl_pathc && !pid; i++)
-		if (readlink(links.gl_pathv[i], target, sizeof(target)) == sizeof(target) - 1 &&
-		    !memcmp(target, perf_event, sizeof(target) - 1))
-			pid = strtol(links.gl_pathv[i] + strlen("/proc/"), NULL, 10);
-	globfree(&links);
-	return pid;
-}
-
-static void name_process(struct doctor *doctor, int pid, const char *holding)
-{
-	char *path = cli_format("/proc/%d/comm", pid);
-	char *name = cli_read_line(path);
-
-	doctor_finding(doctor, "holder", WARNING, "let it finish, or end it",
-		       "process %d (%s) has %s", pid, name ?: "name unknown", holding);
-	free(name);
-	free(path);
-}
-
-/* Opening a set has just made the module look afresh at who else has counters. */
-static void check_withheld(struct doctor *doctor)
-{
-	struct barepmu_info *info = &doctor->info;
-
-	barepmu_get_info(info, NULL);
-	if (info->firmware_counters)
-		doctor_finding(
-			doctor, "holder", WARNING,
-			"to free them, turn off the firmware's power or utilisation monitoring",
-			"the firmware or another driver holds %d of the counters; barepmu uses the rest",
-			__builtin_popcountll(info->firmware_counters));
-	if (info->host_counters)
-		doctor_finding(doctor, "holder", WARNING,
-			       "to free them, turn off the host's NMI watchdog",
-			       "the host has no room for %d of the counters; barepmu uses the rest",
-			       __builtin_popcountll(info->host_counters));
-}
-
-static bool check_holder(struct doctor *doctor)
-{
-	bool unguarded = doctor->info.features & BAREPMU_FEATURE_UNGUARDED;
-	struct barepmu_error error;
-	struct barepmu *set = barepmu_open("cycles:u", NULL, &error);
-	bool opened = set;
-	int perf_user = 0;
-
-	barepmu_close(set);
-	if (!opened && error.refusal.reason == BAREPMU_REASON_DEAD_PMU) {
-		doctor_finding(doctor, "counters", FAILED, error.remedy, "%s", error.message);
-		return false;
-	}
-	check_withheld(doctor);
-	if (!opened)
-		doctor_finding(doctor, "holder", FAILED, error.remedy, "%s", error.message);
-	else if (!doctor->info.hardware_sets && !doctor->info.firmware_counters &&
-		 !doctor->info.host_counters)
-		doctor_finding(doctor, "holder", PASSED, NULL, "the PMU is free");
-
-	if (doctor->info.hardware_sets)
-		name_process(doctor, doctor->info.holder_pid, "barepmu counters open");
-	if (opened ? unguarded : error.refusal.reason == BAREPMU_REASON_PERF_HOLDS_PMU)
-		perf_user = find_perf_user();
-	if (perf_user)
-		name_process(doctor, perf_user, "perf events open");
-	if (unguarded)
-		doctor_finding(
-			doctor, "holder", WARNING, "do not run perf while barepmu counts",
-			"perf cannot be kept off this PMU; its interference ends a run with an error");
-	return opened;
 }
 
 bool check_module(struct doctor *doctor)
 {
-	return check_loaded(doctor) && check_permissions(doctor) && check_pmu(doctor) &&
-	       check_holder(doctor);
+	return check_loaded(doctor) && check_permissions(doctor) && check_pmu(doctor);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What can be learnt about the machine without the module. */
+/* Describes the CPU, the kernel and the hypervisor, and whether a module must be signed. */
 #include <cpuid.h>
 #include <errno.h>
 #include <string.h>
@@ -14,7 +14,7 @@
 #define LOCKDOWN "/sys/kernel/security/lockdown"
 #define SECURE_BOOT "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
 
-/* The first CPU's value of @key in /proc/cpuinfo, which is also added to @facts as @name. */
+/* Returns the first CPU's value of @key in /proc/cpuinfo, and adds it to @facts as @name. */
 static const char *cpu_fact(struct json_object *facts, const char *name, const char *key)
 {
 	FILE *file = fopen("/proc/cpuinfo", "re");
@@ -46,6 +46,7 @@ static void check_cpu(struct doctor *doctor)
 	const char *microcode = cpu_fact(facts, "microcode", "microcode");
 	long online = sysconf(_SC_NPROCESSORS_ONLN);
 
+	doctor->cpu_family = strtoul(family, NULL, 10);
 	json_object_object_add(facts, "online", json_object_new_int64(online));
 	doctor_finding(doctor, "cpu", PASSED, NULL,
 		       "%s (%s family %s, model %s, stepping %s, microcode %s), %ld online", name,
@@ -118,7 +119,7 @@ static void check_lockdown(struct doctor *doctor)
 	free(modes);
 }
 
-void check_machine(struct doctor *doctor)
+void check_platform(struct doctor *doctor)
 {
 	bool secure_boot = secure_boot_is_on();
 
