@@ -110,6 +110,30 @@ TEST(misses_are_a_believable_share_of_their_references)
 	}
 }
 
+/* perf stat -d fills the counters, so Linux puts an offcore event on whichever is left. */
+TEST(the_last_level_counts_alike_behind_other_events)
+{
+	struct perf_event_attr loads = { .type = PERF_TYPE_HW_CACHE,
+					 .config = PERF_COUNT_HW_CACHE_LL,
+					 USER_ONLY };
+	uint64_t count;
+	int leader, fd;
+
+	NEED_MODELLED_PMU();
+	SKIP_UNLESS(!is_amd() && !lab_cpu_is("prescott"), "needs offcore response events");
+	leader = perf_open(ATTR(HARDWARE(BRANCH_INSTRUCTIONS), USER_ONLY), -1);
+	for (int i = 1; i < 4; i++)
+		perf_open(ATTR(HARDWARE(BRANCH_INSTRUCTIONS), USER_ONLY), leader);
+	fd = perf_open(loads, leader);
+	SKIP_UNLESS(fd >= 0, "needs LLC-loads and a fifth general counter");
+	PERF_LOOP(leader, TURNS, &loads, TURN);
+	count = perf_read(fd);
+	close(fd);
+	close(leader);
+	EXPECT_NE(0, count);
+	EXPECT_EQ(count_loop(loads), count);
+}
+
 #define NEED_EVENT_SELECTS()                                                          \
 	do {                                                                          \
 		NEED_MODELLED_PMU();                                                  \
