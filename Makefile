@@ -59,6 +59,9 @@ test-full:
 	@$(call prepare,test package rpm tree debug-kernel)
 	@selftests/run --plan selftests/quick.plan --plan selftests/full.plan
 
+bug-report: user workloads $(bench) $(guest_tests)
+	@$$([ $$(id -u) = 0 ] || echo sudo) tools/bug-report/gather
+
 clean:
 	rm -rf build
 
@@ -71,6 +74,7 @@ make demo         count gzip and an example in the lab
 make test         the tests, on the host and in the lab
 make test-full    the same, then every kernel, long fuzzing and the packages
 make bench        what barepmu costs, beside perf; TABLES=compare or write uses docs/performance.md
+make bug-report   one file about this machine's PMU, to attach to a bug; load the module first
 make lint         style and static checks
 make install      install under PREFIX=/usr/local, or stage in DESTDIR; make uninstall undoes it
 make deb          Debian packages, in build/deb/
@@ -82,6 +86,6 @@ endef
 help:
 	@: $(info $(help))
 
-.PHONY: all demo test test-full bench lint clean help FORCE
+.PHONY: all demo test test-full bench bug-report lint clean help FORCE
 
 -include $(shell find build/obj -name '*.d' 2>/dev/null)
