@@ -12,6 +12,7 @@
 
 /* Where the CPU chooses what to sample, the run doubles until it has given enough samples. */
 #define ENOUGH_SAMPLES 20
+#define ENOUGH_LOADS 10
 #define FIRST_TURNS 16384
 #define MOST_TURNS (FIRST_TURNS << 9)
 
@@ -38,22 +39,34 @@ static const struct sampler {
 	{ "pebs", WITH_PERIOD("instructions:upp", PERIOD), BAREPMU_FAMILY_INTEL, COUNTED },
 	{ "pebs-loads", "mem-loads:upp:ldlat=3:period=1009", BAREPMU_FAMILY_INTEL,
 	  HAS_ADDRESS | HAS_LATENCY | MAY_FIND_NOTHING },
-	{ "ibs-op", "ibs_op:u:period=131072", BAREPMU_FAMILY_AMD, HAS_ADDRESS },
+	{ "ibs-op", "ibs_op:u:period=131200", BAREPMU_FAMILY_AMD, HAS_ADDRESS },
 	{ "ibs-fetch", "ibs_fetch:u:period=65536", BAREPMU_FAMILY_AMD, MAY_FIND_NOTHING },
 };
 
 struct sample_totals {
-	int64_t count, samples, in_loop, with_right_data;
+	int64_t count, samples, in_loop;
+	int64_t loads; /* These are on a load, or claim to be by having a data address. */
+	int64_t right_loads;
 };
 
-static bool has_right_data(const struct sampler *sampler,
-			   const struct barepmu_record_sample *sample)
+static void add_sample(const struct sampler *sampler, const struct barepmu_record_sample *sample,
+		       struct sample_totals *totals)
 {
-	bool exact = sample->header.flags & BAREPMU_RECORD_EXACT;
+	uint64_t address = loop_data_address(sample->ip,
+					     sample->header.flags & BAREPMU_RECORD_EXACT);
+	bool needs_latency = sampler->flags & HAS_LATENCY;
 
-	if ((sampler->flags & HAS_LATENCY) && (!sample->address || !sample->latency))
-		return false;
-	return sample->address == loop_data_address(sample->ip, exact);
+	totals->samples++;
+	totals->in_loop += loop_contains(sample->ip);
+	totals->loads += address || sample->address || needs_latency;
+	totals->right_loads += address && sample->address == address &&
+			       (sample->latency || !needs_latency);
+}
+
+static bool has_enough(const struct sampler *sampler, const struct sample_totals *totals)
+{
+	return totals->samples >= ENOUGH_SAMPLES &&
+	       (totals->loads >= ENOUGH_LOADS || !(sampler->flags & HAS_ADDRESS));
 }
 
 static int sample_loop(const struct sampler *sampler, struct barepmu *set, unsigned long turns,
@@ -64,15 +77,9 @@ static int sample_loop(const struct sampler *sampler, struct barepmu *set, unsig
 	int err = loop_count(set, turns, &value);
 
 	totals->count += (int64_t)value.count;
-	while ((record = barepmu_next_record(set))) {
-		const struct barepmu_record_sample *sample = (const void *)record;
-
-		if (record->type != BAREPMU_RECORD_SAMPLE)
-			continue;
-		totals->samples++;
-		totals->in_loop += loop_contains(sample->ip);
-		totals->with_right_data += has_right_data(sampler, sample);
-	}
+	while ((record = barepmu_next_record(set)))
+		if (record->type == BAREPMU_RECORD_SAMPLE)
+			add_sample(sampler, (const struct barepmu_record_sample *)record, totals);
 	return err;
 }
 
@@ -84,7 +91,7 @@ static int take_samples(const struct sampler *sampler, struct barepmu *set,
 	if (sampler->flags & COUNTED)
 		return sample_loop(sampler, set, COUNTED_TURNS, totals);
 	for (unsigned long turns = FIRST_TURNS;
-	     !err && totals->samples < ENOUGH_SAMPLES && turns <= MOST_TURNS; turns *= 2)
+	     !err && !has_enough(sampler, totals) && turns <= MOST_TURNS; turns *= 2)
 		err = sample_loop(sampler, set, turns, totals);
 	return err;
 }
@@ -95,41 +102,57 @@ static struct range nine_in_ten(int64_t samples)
 	return (struct range){ samples - (samples + 9) / 10, samples };
 }
 
-/* Records the totals of one CPU. Returns what is wrong with them, to free(); or NULL. */
-static char *find_fault(struct doctor *doctor, const struct sampler *sampler, int cpu,
-			const struct sample_totals *totals)
+/* Adds to a list of faults, which starts as NULL and is to be freed. */
+static __printf(2, 3) void add_fault(char **faults, const char *format, ...)
+{
+	va_list args;
+	char *fault;
+
+	va_start(args, format);
+	fault = cli_format_list(format, args);
+	va_end(args);
+	cli_join(faults, "; ", fault);
+	free(fault);
+}
+
+/* Records the totals of one CPU, and returns whether they are right. If not, a finding says why. */
+static bool judge(struct doctor *doctor, const struct sampler *sampler, int cpu,
+		  const struct sample_totals *totals)
 {
 	const int64_t instructions = (int64_t)COUNTED_TURNS * INSTRUCTIONS_PER_TURN;
+	bool counted = sampler->flags & COUNTED, has_address = sampler->flags & HAS_ADDRESS;
+	struct range due = counted ? (struct range){ PERIODS - 1, PERIODS + 1 } :
+				     at_least(ENOUGH_SAMPLES);
 	const char *check = sampler->check;
-	bool counted = sampler->flags & COUNTED;
-	char *faults = NULL, *fault[4] = {};
+	char *faults = NULL, *doubts = NULL;
 
-	if (!doctor_observe(doctor, check, "samples", cpu, totals->samples,
-			    counted ? (struct range){ PERIODS - 1, PERIODS + 1 } :
-				      at_least(ENOUGH_SAMPLES)))
-		fault[0] = cli_format("%" PRId64 " samples came in place of %d", totals->samples,
-				      counted ? PERIODS : ENOUGH_SAMPLES);
+	if (!doctor_observe(doctor, check, "samples", cpu, totals->samples, due))
+		add_fault(sampler->flags & MAY_FIND_NOTHING ? &doubts : &faults,
+			  "%" PRId64 " samples came in place of %d", totals->samples,
+			  counted ? PERIODS : ENOUGH_SAMPLES);
+	else if (has_address && !doctor_observe(doctor, check, "samples of loads", cpu,
+						totals->loads, at_least(ENOUGH_LOADS)))
+		add_fault(&doubts, "too few samples fell on loads to check their addresses");
 	if (counted && !doctor_observe(doctor, check, "instructions", cpu, totals->count,
 				       close_to(instructions)))
-		fault[1] = cli_format("sampling counted %" PRId64 " instructions for %" PRId64,
-				      totals->count, instructions);
+		add_fault(&faults, "sampling counted %" PRId64 " instructions for %" PRId64,
+			  totals->count, instructions);
 	if (!doctor_observe(doctor, check, "samples in the loop", cpu, totals->in_loop,
 			    nine_in_ten(totals->samples)))
-		fault[2] = cli_format("only %" PRId64 " of %" PRId64 " samples were in the loop",
-				      totals->in_loop, totals->samples);
-	if ((sampler->flags & HAS_ADDRESS) &&
-	    !doctor_observe(doctor, check, "samples with the right data", cpu,
-			    totals->with_right_data, nine_in_ten(totals->samples)))
-		fault[3] = cli_format("only %" PRId64 " of %" PRId64
-				      " samples matched an instruction with its data",
-				      totals->with_right_data, totals->samples);
+		add_fault(&faults, "only %" PRId64 " of %" PRId64 " samples were in the loop",
+			  totals->in_loop, totals->samples);
+	if (has_address && !doctor_observe(doctor, check, "loads with the right data", cpu,
+					   totals->right_loads, nine_in_ten(totals->loads)))
+		add_fault(&faults, "only %" PRId64 " of %" PRId64 " loads had the right data",
+			  totals->right_loads, totals->loads);
 
-	for (size_t i = 0; i < ARRAY_SIZE(fault); i++) {
-		if (fault[i])
-			cli_join(&faults, "; ", fault[i]);
-		free(fault[i]);
-	}
-	return faults;
+	if (!faults && !doubts)
+		return true;
+	doctor_finding(doctor, check, faults ? FAILED : WARNING, doctor_remedy(doctor),
+		       "on CPU %d, %s", cpu, faults ?: doubts);
+	free(faults);
+	free(doubts);
+	return false;
 }
 
 static void report_success(struct doctor *doctor, const struct sampler *sampler,
@@ -137,9 +160,8 @@ static void report_success(struct doctor *doctor, const struct sampler *sampler,
 {
 	if (sampler->flags & HAS_ADDRESS)
 		doctor_finding(doctor, sampler->check, PASSED, NULL,
-			       "%" PRId64 " of %" PRId64
-			       " samples matched an instruction with its data",
-			       sum->with_right_data, sum->samples);
+			       "%" PRId64 " of %" PRId64 " sampled loads had the right data",
+			       sum->right_loads, sum->loads);
 	else
 		doctor_finding(doctor, sampler->check, PASSED, NULL,
 			       "%" PRId64 " of %" PRId64 " samples were in the loop%s",
@@ -155,8 +177,6 @@ static void sample_on_each_cpu(struct doctor *doctor, const struct sampler *samp
 	for (size_t i = 0; i < doctor->cpus.nr; i++) {
 		int cpu = doctor->cpus.ids[i], err;
 		struct sample_totals totals = {};
-		bool excused;
-		char *fault;
 
 		if (!move_to_cpu(cpu))
 			continue;
@@ -167,18 +187,12 @@ static void sample_on_each_cpu(struct doctor *doctor, const struct sampler *samp
 			doctor_call_failed(doctor, sampler->check, err);
 			return;
 		}
-		fault = find_fault(doctor, sampler, cpu, &totals);
-		if (fault) {
-			excused = (sampler->flags & MAY_FIND_NOTHING) &&
-				  totals.samples < ENOUGH_SAMPLES;
-			doctor_finding(doctor, sampler->check, excused ? WARNING : FAILED,
-				       doctor_remedy(doctor), "on CPU %d, %s", cpu, fault);
-			free(fault);
+		if (!judge(doctor, sampler, cpu, &totals))
 			return;
-		}
 		sum.samples += totals.samples;
 		sum.in_loop += totals.in_loop;
-		sum.with_right_data += totals.with_right_data;
+		sum.loads += totals.loads;
+		sum.right_loads += totals.right_loads;
 	}
 	if (sum.samples)
 		report_success(doctor, sampler, &sum);
