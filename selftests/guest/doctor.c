@@ -67,8 +67,12 @@ static int observations(struct json_object *report, const char *check, const cha
 	return nr;
 }
 
-#define EXPECT_FINDING(report, check, status) \
-	EXPECT_NE(NULL, finding(report, check, status)) TH_LOG("%s", text(report, "findings"))
+#define EXPECT_FINDING(report, check, status)                    \
+	do {                                                     \
+		struct json_object *report_ = (report);          \
+		EXPECT_NE(NULL, finding(report_, check, status)) \
+		TH_LOG("%s", text(report_, "findings"));         \
+	} while (0)
 
 /* With the fault interrupt-overcount, this is the healthy chip that counts a little extra. */
 TEST(a_healthy_pmu_is_trusted_after_a_loop_on_every_counter)

@@ -8,7 +8,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "probe.h"
+#include "known_event.h"
 
 #define CHECK "all-counters"
 
@@ -22,8 +22,8 @@ struct full_set {
 static void report_wrong(struct doctor *doctor, const struct full_set *full, unsigned int counter,
 			 int cpu, int64_t seen, size_t nr_right)
 {
-	const struct probe *probe = doctor->probes[counter];
-	char *expected = probe->exact ? cli_format(" for %" PRId64, EXTRA_INSTRUCTIONS) : NULL;
+	const struct known_event *known = doctor->working[counter];
+	char *expected = known->exact ? cli_format(" for %" PRId64, EXTRA_INSTRUCTIONS) : NULL;
 	char *remedy = cli_format(
 		"on the host, set kernel.nmi_watchdog=0 and stop perf; here only %zu of %zu counters work at once",
 		nr_right, full->nr);
@@ -31,7 +31,7 @@ static void report_wrong(struct doctor *doctor, const struct full_set *full, uns
 	doctor_finding(doctor, CHECK, FAILED, doctor->virtual ? remedy : doctor_remedy(doctor),
 		       "%s of CPU %d works alone, but counted %" PRId64
 		       " %s%s while all were in use",
-		       cli_counter_name(counter).text, cpu, seen, probe->event, expected ?: "");
+		       cli_counter_name(counter).text, cpu, seen, known->name, expected ?: "");
 	free(remedy);
 	free(expected);
 }
@@ -46,7 +46,7 @@ static bool judge(struct doctor *doctor, const struct full_set *full, int cpu,
 		unsigned int counter = full->counters[i];
 
 		if (doctor_observe(doctor, CHECK, cli_counter_name(counter).text, cpu,
-				   growth(&counts[i]), probe_range(doctor->probes[counter])))
+				   growth(&counts[i]), expected_growth(doctor->working[counter])))
 			nr_right++;
 		else if (first_wrong == full->nr)
 			first_wrong = i;
@@ -97,9 +97,9 @@ static void fill_core_type(struct doctor *doctor, uint64_t counters)
 	for (unsigned int counter = 0; counter < MAX_COUNTERS; counter++) {
 		char *event;
 
-		if (!(counters & 1ULL << counter) || !doctor->probes[counter])
+		if (!(counters & 1ULL << counter) || !doctor->working[counter])
 			continue;
-		event = cli_format("%s:u:counter=%u", doctor->probes[counter]->event, counter);
+		event = cli_format("%s:u:counter=%u", doctor->working[counter]->name, counter);
 		cli_join(&list, ",", event);
 		free(event);
 		full.counters[full.nr++] = counter;

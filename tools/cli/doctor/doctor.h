@@ -29,7 +29,7 @@ enum outcome {
  * @signatures_enforced: the kernel loads only signed modules
  * @cpu_family: the family in CPUID, or 0 if it is unknown
  * @cpus: the CPUs that this process can move to
- * @probes: for each counter that worked alone, the event that it counted then
+ * @working: for each counter that worked alone, the event that it counted then
  */
 struct doctor {
 	bool json;
@@ -42,7 +42,7 @@ struct doctor {
 	bool signatures_enforced;
 	unsigned long cpu_family;
 	struct id_list cpus;
-	const struct probe *probes[MAX_COUNTERS];
+	const struct known_event *working[MAX_COUNTERS];
 };
 
 /* A figure passes if it is from @least to @most. */

@@ -4,10 +4,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "probe.h"
+#include "known_event.h"
 
 /* A counter is tried with the first of these that it can count. */
-static const struct probe probes[] = {
+static const struct known_event known_events[] = {
 	{ "instructions", true },
 	{ "cycles", false },
 	{ "ref-cycles", false },
@@ -24,40 +24,40 @@ struct examination {
 };
 
 static void record(struct examination *exam, unsigned int counter, int cpu,
-		   const struct probe *probe, const struct loop_counts *counts, bool right)
+		   const struct known_event *known, const struct loop_counts *counts, bool right)
 {
 	struct json_object *row = json_object_new_object();
 
 	json_object_object_add(row, "counter", json_object_new_int64(counter));
 	json_object_object_add(row, "cpu", json_object_new_int(cpu));
-	json_object_object_add(row, "event", text_json(probe->event));
+	json_object_object_add(row, "event", text_json(known->name));
 	json_object_object_add(row, "short_loop", json_object_new_uint64(counts->short_loop));
 	json_object_object_add(row, "long_loop", json_object_new_uint64(counts->long_loop));
 	json_object_object_add(row, "expected_difference",
-			       probe->exact ? json_object_new_int64(EXTRA_INSTRUCTIONS) : NULL);
+			       known->exact ? json_object_new_int64(EXTRA_INSTRUCTIONS) : NULL);
 	json_object_object_add(row, "ok", json_object_new_boolean(right));
 	json_object_array_add(exam->measurements, row);
 }
 
 /* Returns what is wrong with the outcome of the two loops, to free(); or NULL. */
-static char *find_fault(const struct probe *probe, const struct loop_counts *counts, int err)
+static char *find_fault(const struct known_event *known, const struct loop_counts *counts, int err)
 {
 	if (err == -EIO)
 		return cli_format("does not keep what is written to it, or is in other use");
 	if (err)
 		return cli_format("failed: %s", strerror(-err));
 	if (!counts->long_loop)
-		return cli_format("is dead: it counted no %s in a loop", probe->event);
-	if (in_range(growth(counts), probe_range(probe)))
+		return cli_format("is dead: it counted no %s in a loop", known->name);
+	if (in_range(growth(counts), expected_growth(known)))
 		return NULL;
-	if (probe->exact)
+	if (known->exact)
 		return cli_format("counted %" PRId64 " %s for %" PRId64, growth(counts),
-				  probe->event, EXTRA_INSTRUCTIONS);
-	return cli_format("counted no more %s in a long loop than in a short one", probe->event);
+				  known->name, EXTRA_INSTRUCTIONS);
+	return cli_format("counted no more %s in a long loop than in a short one", known->name);
 }
 
 static void examine_on_each_cpu(struct examination *exam, unsigned int counter, struct barepmu *set,
-				const struct probe *probe)
+				const struct known_event *known)
 {
 	struct doctor *doctor = exam->doctor;
 	bool reached = false, wrong = false;
@@ -72,8 +72,8 @@ static void examine_on_each_cpu(struct examination *exam, unsigned int counter, 
 		err = loop_count_short_and_long(set, &counts);
 		if (err == -ENODATA)
 			continue;
-		fault = find_fault(probe, &counts, err);
-		record(exam, counter, cpu, probe, &counts, !fault);
+		fault = find_fault(known, &counts, err);
+		record(exam, counter, cpu, known, &counts, !fault);
 
 		/* One finding for a counter is enough, since the JSON report has every CPU. */
 		if (fault && !wrong) {
@@ -92,9 +92,9 @@ static void examine_on_each_cpu(struct examination *exam, unsigned int counter, 
 			       "%s is on no CPU that this process may use",
 			       cli_counter_name(counter).text);
 	} else if (!wrong) {
-		doctor->probes[counter] = probe;
-		exam->nr_exact += probe->exact;
-		exam->nr_growing += !probe->exact;
+		doctor->working[counter] = known;
+		exam->nr_exact += known->exact;
+		exam->nr_growing += !known->exact;
 	}
 }
 
@@ -102,14 +102,15 @@ static void examine(struct examination *exam, unsigned int counter)
 {
 	/* The module may place a set by where its thread can run. */
 	allow_every_cpu(exam->doctor);
-	for (const struct probe *probe = probes; probe < probes + ARRAY_SIZE(probes); probe++) {
-		char *text = cli_format("%s:u:counter=%u", probe->event, counter);
+	for (const struct known_event *known = known_events;
+	     known < known_events + ARRAY_SIZE(known_events); known++) {
+		char *text = cli_format("%s:u:counter=%u", known->name, counter);
 		struct barepmu_error error;
 		struct barepmu *set = barepmu_open(text, NULL, &error);
 
 		free(text);
 		if (set) {
-			examine_on_each_cpu(exam, counter, set, probe);
+			examine_on_each_cpu(exam, counter, set, known);
 			barepmu_close(set);
 			return;
 		}
