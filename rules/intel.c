@@ -6,7 +6,7 @@
 #define ADAPTIVE_PEBS_FORMAT 4
 #define LAST_PEBS_FORMAT 6
 
-/* As many as the fixed-counter control has room for, and as make up BPMU_MAX_LIVE. */
+/* The fixed-counter control has room for 8 counters, and 16 general ones make up BPMU_MAX_LIVE. */
 #define USABLE_COUNTERS (GENMASK_ULL(15, 0) | GENMASK_ULL(39, 32))
 #define SMALL_CORE_COUNTERS (GENMASK_ULL(5, 0) | GENMASK_ULL(34, 32))
 #define HIDDEN_COUNTERS (GENMASK_ULL(7, 6) | BPMU_FIXED(3))
@@ -69,7 +69,7 @@ static void describe_class(const struct bpmu_cpu_id *id, const struct bpmu_part 
 		cpu_class->counters |= HIDDEN_COUNTERS;
 	if (id->version < 2)
 		cpu_class->counters &= BPMU_GENERAL_COUNTERS;
-	/* It could be had by making every transaction abort, which would change what is measured. */
+	/* Counter 3 could be had by making every transaction abort, which would change what is measured. */
 	if (id->tsx_counter)
 		cpu_class->counters &= ~TSX_COUNTER;
 
@@ -116,7 +116,7 @@ void bpmu_intel_describe(const struct bpmu_cpu_id *id, struct bpmu_model *model)
 	}
 }
 
-/* The fixed counter that counts exactly what @config does on a general one, if any. */
+/* Returns the fixed counter that counts exactly what @config does on a general one, if any. */
 static u64 fixed_twin(u64 config)
 {
 	switch (config & ~SELECT_ANY_THREAD) {
@@ -185,7 +185,7 @@ static bool choose_extra_reg(const struct bpmu_encode_args *args, struct bpmu_hw
 	return true;
 }
 
-/* Cycles in which fewer than so many instructions or uops retire: all cycles, made precise. */
+/* Precise cycles are counted as those in which fewer than so many instructions or uops retire. */
 static bool is_cycles_alias(u64 config)
 {
 	u64 event = config & SELECT_EVENT;

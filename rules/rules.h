@@ -28,97 +28,159 @@ enum bpmu_vendor {
 	BPMU_VENDOR_AMD,
 };
 
-/* What one core type says of itself. */
+/**
+ * struct bpmu_core_id - what one core type says of itself
+ * @counters: its counters, from CPUID leaf 0xa or 0x23; 0 if the CPU has no such core
+ * @capabilities: the value of IA32_PERF_CAPABILITIES
+ * @select_bits: the bits that leaf 0x23 adds to an event select
+ * @reloadable: the counters that the CPU can reload by itself
+ * @pebs_counters: the counters that have architectural PEBS
+ * @even_counters: the counters on which architectural PEBS spreads samples evenly
+ * @pebs_groups: what records of architectural PEBS can hold, as bits of a counter's CFG_C register
+ */
 struct bpmu_core_id {
-	u64 counters; /* from CPUID leaf 0xa or 0x23; 0 if there is no such core */
-	u64 capabilities; /* IA32_PERF_CAPABILITIES */
-	u64 select_bits; /* those that leaf 0x23 adds to an event select */
-	u64 reloadable; /* the counters that the CPU can reload by itself */
-	/* With architectural PEBS: the counters that have it, and those that spread samples evenly. */
+	u64 counters;
+	u64 capabilities;
+	u64 select_bits;
+	u64 reloadable;
 	u64 pebs_counters, even_counters;
-	u64 pebs_groups; /* what its records can hold, as bits of a counter's CFG_C register */
+	u64 pebs_groups;
 };
 
-/* All that a model is derived from. */
+/**
+ * struct bpmu_cpu_id - all that a CPU says of itself, from which its model is derived
+ * @vendor: who made it
+ * @family: its family, as /proc/cpuinfo shows it
+ * @model: its model number, as /proc/cpuinfo shows it
+ * @stepping: its stepping, as /proc/cpuinfo shows it
+ * @microcode: the oldest revision of microcode on any of its cores
+ * @version: on Intel, that of architectural performance monitoring; on AMD, 2 with PerfMonV2
+ * @width: the bits in a counter
+ * @smt: some core has two threads online
+ * @pebs: the 64-bit debug store and PEBS are both available
+ * @ibs: it has IBS
+ * @no_any_thread: the any-thread bit is deprecated
+ * @tsx: an event select has the two transaction filters
+ * @tsx_counter: the microcode uses counter 3 for TSX
+ * @cores: its core types, indexed by enum barepmu_core_type
+ */
 struct bpmu_cpu_id {
 	enum bpmu_vendor vendor;
-	u32 family, model, stepping; /* as /proc/cpuinfo shows them */
+	u32 family, model, stepping;
 	u32 microcode;
-	u8 version; /* Intel: of architectural performance monitoring. AMD: 2 with PerfMonV2 */
+	u8 version;
 	u8 width;
-	bool smt; /* some core has two threads online */
-	bool pebs; /* the 64-bit debug store and PEBS are both available */
+	bool smt;
+	bool pebs;
 	bool ibs;
-	bool no_any_thread; /* the any-thread bit is deprecated */
-	bool tsx; /* an event select has the two transaction filters */
-	bool tsx_counter; /* the microcode uses counter 3 for TSX */
-	struct bpmu_core_id cores[BAREPMU_MAX_CORE_TYPES]; /* by enum barepmu_core_type */
+	bool no_any_thread;
+	bool tsx;
+	bool tsx_counter;
+	struct bpmu_core_id cores[BAREPMU_MAX_CORE_TYPES];
 };
 
 struct bpmu_core;
 struct bpmu_part;
 
-/* Fields below the first blank line of a structure are for the rules and the back ends alone. */
+/**
+ * struct bpmu_cpu_class - the counters and rules of one CPU class
+ * @counters: the counters that it can use
+ * @core_type: its enum barepmu_core_type
+ * @thread: which of the two siblings it is, where that matters
+ * @extra_regs: a bit for each enum bpmu_extra_reg that it has
+ * @select_bits: the bits of an event select that a user may set
+ * @scarce: the counters to hand out last, because some events can use no others
+ * @reloadable: the counters that the CPU can reload by itself
+ * @pebs_counters: the counters that have architectural PEBS
+ * @even_counters: the counters on which architectural PEBS spreads samples evenly
+ * @core: the description of its core
+ *
+ * The fields after the blank line are for the rules and the back ends alone.
+ */
 struct bpmu_cpu_class {
 	u64 counters;
-	u8 core_type; /* enum barepmu_core_type */
+	u8 core_type;
 
-	u8 thread; /* which sibling it is, where that matters */
-	u8 extra_regs; /* bitmap of the enum bpmu_extra_reg that exist */
-	u64 select_bits; /* those that a user may set */
-	u64 scarce; /* counters to hand out last */
-	u64 reloadable, pebs_counters, even_counters; /* as in struct bpmu_core_id */
+	u8 thread;
+	u8 extra_regs;
+	u64 select_bits;
+	u64 scarce;
+	u64 reloadable, pebs_counters, even_counters;
 	const struct bpmu_core *core;
 };
 
+/**
+ * struct bpmu_model - the rules of one machine's PMU
+ * @family: its enum barepmu_family
+ * @version: its version, in the vendor's numbering
+ * @features: those of BAREPMU_FEATURE_* that depend on the hardware
+ * @width: the bits in a counter
+ * @write_width: a counter can be set to any value below 2^write_width; it is 31, or @width
+ * @pebs_format: the format of its PEBS records
+ * @nr_classes: how many of @classes it has
+ * @classes: its CPU classes
+ * @part: its row in the table of CPUs
+ * @pebs_refusal: the enum barepmu_reason why PEBS cannot be armed, or NONE if it can
+ * @pebs_microcode: the least revision of microcode with working PEBS
+ * @pebs_groups: the groups of architectural PEBS that every core type can record
+ * @pebs_adaptive: every counter has PEBS, and records are made of groups
+ * @pebs_architectural: CPUID describes PEBS, which needs no debug store
+ * @pebs_trap: a record's plain ip is that of the next instruction
+ * @siblings_interfere: some rule is stricter with SMT on
+ * @shared_extra_regs: siblings share the extra registers
+ * @flush_selects: the counters need clearing out before they are reprogrammed
+ * @slow_interrupts: another NMI can overtake the one that an overflow has raised
+ *
+ * The fields after the blank line are for the rules and the back ends alone.
+ */
 struct bpmu_model {
-	u32 family; /* enum barepmu_family */
+	u32 family;
 	u32 version;
-	u64 features; /* BAREPMU_FEATURE_*, those that depend on the hardware */
+	u64 features;
 	u8 width;
-	u8 write_width; /* a counter can be set to any value below 2^write_width: 31, or width */
+	u8 write_width;
 	u8 pebs_format;
 	u8 nr_classes;
 	struct bpmu_cpu_class classes[BPMU_MAX_CLASSES];
 
 	const struct bpmu_part *part;
-	u8 pebs_refusal; /* enum barepmu_reason: why PEBS cannot be armed, or NONE */
-	u32 pebs_microcode; /* the least revision with working PEBS */
-	u64 pebs_groups; /* those of architectural PEBS that every core type has */
-	bool pebs_adaptive; /* every counter has PEBS, and records are made of groups */
-	bool pebs_architectural; /* CPUID describes PEBS, which needs no debug store */
-	bool pebs_trap; /* a record's plain ip is that of the next instruction */
-	bool siblings_interfere; /* some rule is stricter with SMT on */
-	bool shared_extra_regs; /* siblings share the extra registers */
-	bool flush_selects; /* the counters need clearing out before they are reprogrammed */
-	bool slow_interrupts; /* another NMI can overtake the one that an overflow has raised */
+	u8 pebs_refusal;
+	u32 pebs_microcode;
+	u64 pebs_groups;
+	bool pebs_adaptive;
+	bool pebs_architectural;
+	bool pebs_trap;
+	bool siblings_interfere;
+	bool shared_extra_regs;
+	bool flush_selects;
+	bool slow_interrupts;
 };
 
-/* bpmu_hw_event.flags: what the rest of the module has to know about an event. */
-#define BPMU_NEED_PRIVILEGE (1U << 0) /* it counts the work of a sibling or of the node */
-#define BPMU_NEED_PEBS (1U << 1) /* PEBS is armed for it */
-#define BPMU_NEED_CORE (1U << 2) /* SMT is on, and the sibling must use no general counter */
-#define BPMU_NEED_SPLIT (1U << 3) /* SMT is on, and it corrupts the sibling's same counter */
-#define BPMU_NEED_NODE (1U << 4) /* only one core of the node may count it at a time */
-#define BPMU_NEED_CASCADE (1U << 5) /* it starts when the event before it overflows */
+/* These flags tell the rest of the module what an event needs. */
+#define BPMU_NEED_PRIVILEGE (1U << 0) /* It counts the work of a sibling or of the node. */
+#define BPMU_NEED_PEBS (1U << 1) /* PEBS is armed for it. */
+#define BPMU_NEED_CORE (1U << 2) /* SMT is on, and the sibling must use no general counter. */
+#define BPMU_NEED_SPLIT (1U << 3) /* SMT is on, and it corrupts the sibling's same counter. */
+#define BPMU_NEED_NODE (1U << 4) /* Only one core of the node may count it at a time. */
+#define BPMU_NEED_CASCADE (1U << 5) /* It starts when the event before it overflows. */
 
-/* bpmu_hw_event.traits */
-#define BPMU_TRAIT_PMU_ALONE (1U << 0) /* no other counter may run */
-#define BPMU_TRAIT_TAKEN_ALONE (1U << 1) /* no other general counter may run */
-#define BPMU_TRAIT_PAIR (1U << 2) /* it also takes the next counter */
-#define BPMU_TRAIT_ADDRESS (1U << 3) /* its PEBS records have a data address, */
-#define BPMU_TRAIT_SOURCE (1U << 4) /* a data source, */
-#define BPMU_TRAIT_LATENCY (1U << 5) /* a latency */
-#define BPMU_TRAIT_LATENCY_ENABLE (1U << 6) /* PEBS_ENABLE needs its load-latency bit */
-#define BPMU_TRAIT_STORE_ENABLE (1U << 7) /* PEBS_ENABLE needs its precise-store bit */
-#define BPMU_TRAIT_TWO_LATENCIES (1U << 8) /* its records have the instruction's latency as well */
-/* How its records number the caches, for bpmu_intel_level(). It is 0 if the event is no load. */
+/* These traits of an event matter only to the rules and the back ends. */
+#define BPMU_TRAIT_PMU_ALONE (1U << 0) /* No other counter may run. */
+#define BPMU_TRAIT_TAKEN_ALONE (1U << 1) /* No other general counter may run. */
+#define BPMU_TRAIT_PAIR (1U << 2) /* It also takes the next counter. */
+#define BPMU_TRAIT_ADDRESS (1U << 3) /* Its PEBS records have a data address. */
+#define BPMU_TRAIT_SOURCE (1U << 4) /* Its PEBS records have a data source. */
+#define BPMU_TRAIT_LATENCY (1U << 5) /* Its PEBS records have a latency. */
+#define BPMU_TRAIT_LATENCY_ENABLE (1U << 6) /* PEBS_ENABLE needs its load-latency bit. */
+#define BPMU_TRAIT_STORE_ENABLE (1U << 7) /* PEBS_ENABLE needs its precise-store bit. */
+#define BPMU_TRAIT_TWO_LATENCIES (1U << 8) /* Its records have the instruction's latency as well. */
+/* This field says how a load's records number the caches. It is 0 for any other event. */
 #define BPMU_TRAIT_LEVELS (7U << 9)
 #define BPMU_LEVELS_NEHALEM (1U << 9)
 #define BPMU_LEVELS_LION_COVE (2U << 9)
 #define BPMU_LEVELS_PANTHER_COVE (3U << 9)
 #define BPMU_LEVELS_ARCTIC_WOLF (4U << 9)
-#define BPMU_TRAIT_GUESSED (1U << 15) /* the CPU is unknown, so its counters are a guess */
+#define BPMU_TRAIT_GUESSED (1U << 15) /* The CPU is unknown, so its counters are a guess. */
 
 /* An extra register holds a further part of an event's code. Some have two variants. */
 enum bpmu_extra_reg {
@@ -127,46 +189,81 @@ enum bpmu_extra_reg {
 	BPMU_EXTRA_SNOOP,
 	BPMU_EXTRA_LATENCY,
 	BPMU_EXTRA_FRONTEND,
-	BPMU_EXTRA_OFF_MODULE_01, /* the first two of the four off-module response registers */
-	BPMU_EXTRA_OFF_MODULE_23, /* the last two of the four */
-	BPMU_EXTRA_REPLAY, /* Pentium 4: both tagging registers, the matrix in the upper half */
+	BPMU_EXTRA_OFF_MODULE_01, /* These are off-module response registers 0 and 1. */
+	BPMU_EXTRA_OFF_MODULE_23, /* These are off-module response registers 2 and 3. */
+	BPMU_EXTRA_REPLAY, /* This is both of a Pentium 4's tagging registers, the matrix on top. */
 	BPMU_NR_EXTRA_REGS,
 };
 
-/* One hardware event, checked and encoded for one class. */
+/**
+ * struct bpmu_hw_event - one hardware event, checked and encoded for one class
+ * @counters: the counters that can count it; 0 if it is not counted on this class
+ * @min_period: its least period, which is also how near to its overflow its counter may be set
+ * @flags: BPMU_NEED_*
+ * @traits: BPMU_TRAIT_*
+ * @flip: the bits of @select that differ when it uses the other variant of its extra register
+ * @select: its event select or ESCR, with the modes and the interrupt, but not enabled
+ * @extra: what its extra register must hold
+ * @scarce: the counters to hand out last
+ * @cccr: on a Pentium 4, its CCCR
+ * @unit: on a Pentium 4, its enum barepmu_p4_unit
+ * @block: events of different blocks never compete for a counter or an ESCR
+ * @extra_reg: its enum bpmu_extra_reg
+ * @variants: a bit for each variant of that register that can hold @extra
+ * @variant: the variant that @select is written for
+ *
+ * The fields after the blank line are for the rules and the back ends alone.
+ */
 struct bpmu_hw_event {
-	u64 counters; /* that can count it; 0 if it is not counted on this class */
-	u64 min_period; /* also how near to its overflow its counter may be set */
+	u64 counters;
+	u64 min_period;
 	u32 flags;
 
 	u16 traits;
-	u16 flip; /* the bits of select that differ for the other variant */
-	u64 select; /* the event select, or the ESCR; with modes and interrupt, but not enabled */
-	u64 extra; /* what its extra register must hold */
-	u32 scarce; /* as in its class */
-	u32 cccr; /* Pentium 4 */
-	u8 unit; /* Pentium 4: enum barepmu_p4_unit */
-	u8 block; /* events of different blocks never compete for a counter or an ESCR */
-	u8 extra_reg; /* enum bpmu_extra_reg */
-	u8 variants; /* bitmap of those that can hold extra */
-	u8 variant; /* the one that select is for */
+	u16 flip;
+	u64 select;
+	u64 extra;
+	u32 scarce;
+	u32 cccr;
+	u8 unit;
+	u8 block;
+	u8 extra_reg;
+	u8 variants;
+	u8 variant;
 };
 
+/**
+ * struct bpmu_place - where an event is counted
+ * @counter: its counter, or BAREPMU_NO_COUNTER
+ * @variant: which variant of its extra register it uses
+ */
 struct bpmu_place {
-	u8 counter; /* or BAREPMU_NO_COUNTER */
-	u8 variant; /* which of several equivalent extra registers */
+	u8 counter;
+	u8 variant;
 };
 
+/**
+ * struct bpmu_assignment - an event that has a place, or is to get one
+ * @hw: the event
+ * @counters: the counters that it may have, which are its own or fewer
+ * @place: where it is counted
+ */
 struct bpmu_assignment {
 	const struct bpmu_hw_event *hw;
-	u64 counters; /* hw->counters, or fewer */
+	u64 counters;
 	struct bpmu_place place;
 };
 
+/**
+ * struct bpmu_fault - why the rules refuse something
+ * @reason: an enum barepmu_reason
+ * @events: from bpmu_assign(), a bit for each event at fault
+ * @value: as in struct barepmu_refusal, but an event is given by its index in this call
+ */
 struct bpmu_fault {
-	u32 reason; /* enum barepmu_reason */
-	u32 events; /* bpmu_assign(): bitmap of the events at fault */
-	u64 value; /* as in struct barepmu_refusal, but a event's number in place of an event's */
+	u32 reason;
+	u32 events;
+	u64 value;
 };
 
 /**
@@ -214,16 +311,16 @@ bool bpmu_encode(const struct bpmu_model *model, unsigned int cpu_class,
  */
 bool bpmu_assign(struct bpmu_assignment *events, unsigned int nr, struct bpmu_fault *fault);
 
-/* The cache that a PEBS record's data @source names, for an event with these @traits. */
+/* Returns the cache that a PEBS record's data @source names, for an event with these @traits. */
 enum barepmu_level bpmu_intel_level(unsigned int traits, u64 source);
 
-/* The counters that a placed event occupies: its own, and the other half of a merged pair. */
+/* Returns the counters that a placed event occupies: its own, and the other half of a merged pair. */
 static inline u64 bpmu_footprint(const struct bpmu_hw_event *hw, unsigned int counter)
 {
 	return (hw->traits & BPMU_TRAIT_PAIR ? 3ULL : 1ULL) << counter;
 }
 
-/* The operand of rdpmc for a counter. */
+/* Returns the operand of rdpmc for a counter. */
 static inline u32 bpmu_selector(unsigned int counter)
 {
 	return counter < BAREPMU_FIXED_BASE ? counter : 0x40000000 + counter - BAREPMU_FIXED_BASE;

@@ -220,7 +220,7 @@ static int choose_masks(struct choice *choice)
 	if (choice->nr_masks || choice->has_number || choice->row.same_as)
 		return 0;
 
-	/* The defaults are named outright, since libpfm4 forgets the latency threshold of a mask that it picks. */
+	/* libpfm4 forgets the latency threshold of a mask that it picks, so defaults are named. */
 	choice->meaning->default_masks = true;
 	mark_defaults(&choice->row);
 	for (unsigned int i = 0; i < choice->row.nr_masks; i++)

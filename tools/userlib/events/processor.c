@@ -136,7 +136,7 @@ static bool find_by_name(const char *name, struct bpmu_processor *cpu)
 	return part;
 }
 
-/* Whether @name is the first of @tables. The others are only stand-ins. */
+/* Returns whether @name is the first of @tables. The others are only stand-ins. */
 static bool is_own_table(const char *tables, const char *name)
 {
 	const char *rest = tables ? bpmu_after(tables, name) : NULL;

@@ -26,7 +26,7 @@ static const struct term {
 	const char *name, *aliases;
 	uint64_t min, max;
 	unsigned int scope;
-	const char *usage, *description; /* NULL for the parts of a raw code */
+	const char *usage, *description; /* These are NULL for the parts of a raw code. */
 } terms[NR_TERMS] = {
 	[T_USER] = { "u", "", 0, 1, FOR_ALL, "u", "Count user mode" },
 	[T_KERNEL] = { "k", "", 0, 1, FOR_ALL, "k", "Count kernel mode" },
