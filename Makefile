@@ -56,7 +56,7 @@ lint:
 endif
 
 test-full:
-	@$(call prepare,test package rpm tree debug-kernel)
+	@$(call prepare,test package rpm rpmlint tree debug-kernel)
 	@selftests/run --plan selftests/quick.plan --plan selftests/full.plan
 
 bug-report: user workloads $(bench) $(guest_tests)
@@ -78,6 +78,7 @@ make bug-report   one file about this machine's PMU, to attach to a bug; load th
 make lint         style and static checks
 make install      install under PREFIX=/usr/local, or stage in DESTDIR; make uninstall undoes it
 make deb          Debian packages, in build/deb/
+make rpm          RPM packages, in build/rpm/
 make clean        remove build/
 
 V=1 shows the commands. TREE=bookworm or trixie runs demo, test, bench or lint in a Debian tree.

@@ -84,4 +84,16 @@ deb:
 	cd build/deb/source && env -u MAKEFLAGS dpkg-buildpackage --build=binary --no-sign
 	rm -rf build/deb/source
 
-.PHONY: install-files install uninstall deb
+# Debian's rpm knows of no installed package, so there tools/deps alone checks what the build needs.
+rpm:
+	@tools/deps build rpm
+	rm -rf build/rpm
+	mkdir -p build/rpm
+	tar -czf build/rpm/barepmu-$(BAREPMU_VERSION).tar.gz --exclude=./build --exclude=./.git \
+		--transform 's|^\.|barepmu-$(BAREPMU_VERSION)|S' .
+	env -u MAKEFLAGS rpmbuild -ba --nodeps --rmsource -D '_topdir $(abspath build/rpm)' \
+		$(foreach d,source rpm srcrpm,-D '_$(d)dir %_topdir') \
+		-D '_rpmfilename %%{NAME}-%%{VERSION}-%%{RELEASE}.%%{ARCH}.rpm' rpm/barepmu.spec
+	rm -rf build/rpm/BUILD* build/rpm/SPECS
+
+.PHONY: install-files install uninstall deb rpm

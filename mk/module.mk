@@ -44,10 +44,18 @@ $(lab_kernels:%=build/kmod/%/barepmu.ko): build/kmod/%/barepmu.ko: \
 
 .PRECIOUS: %/release
 
+headers_advice = install $(if $(shell command -v apt-get),linux-headers,kernel-devel)-$$(uname -r) \
+		 or set KDIR
+
+ifneq ($(KDIR)$(KERNEL),)
 module: $(module)
-ifeq ($(KDIR)$(KERNEL),)
+else ifeq ($(shell tools/deps --is-debian && echo yes),yes)
+module: $(module)
 	@echo "The running kernel has no headers here, so $(module) is for the lab's kernel."
-	@echo "To build for this machine, install linux-headers-$$(uname -r) or set KDIR."
+	@echo "To build for this machine, $(headers_advice)."
+else
+module:
+	@echo "The running kernel has no headers here: $(headers_advice)." >&2; exit 1
 endif
 
 .PHONY: module

@@ -4,9 +4,12 @@
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= -O2 -g
 
+# Debian keeps libiberty's headers in a directory of their own, and Fedora does not.
+libiberty_flags := -idirafter /usr/include/libiberty
+
 # What the sources need, whatever the caller puts in CFLAGS.
 source_flags = -Wall -Wextra -D_GNU_SOURCE -DBAREPMU_VERSION='"$(BAREPMU_VERSION)"' \
-	       -Itools/userlib/include -Iuapi -Irules -I. $(local_flags)
+	       -Itools/userlib/include -Iuapi -Irules -I. $(libiberty_flags) $(local_flags)
 compile = -std=gnu11 $(source_flags) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 link = $(CFLAGS) $(LDFLAGS) -pthread -Wl,--as-needed -o $@ $(filter %.o,$^) $(filter %.a,$^)
 archive = rm -f $@ && $(AR) rcs $@ $(filter %.o,$^)
@@ -32,10 +35,10 @@ $(call objects,plain,$(lib_sources)): local_flags = -fPIC -fno-semantic-interpos
 
 build/obj/libraries-found:
 	@mkdir -p $(@D)
-	@$(CC) $(CPPFLAGS) -E -x c /dev/null -o $@ -include perfmon/pfmlib.h \
+	@$(CC) $(CPPFLAGS) $(libiberty_flags) -E -x c /dev/null -o $@ -include perfmon/pfmlib.h \
 		-include json-c/json.h -include utf8proc.h -include elfutils/libdwfl.h \
-		-include libiberty/demangle.h || { \
-		echo "barepmu needs libpfm4, json-c, utf8proc, elfutils and libiberty: on Debian, run tools/deps build"; \
+		-include demangle.h || { \
+		echo "barepmu needs libpfm4, json-c, utf8proc, elfutils and libiberty: run tools/deps build"; \
 		exit 1; } >&2
 
 build/obj/plain/%.o: %.c VERSION | build/obj/libraries-found

@@ -30,7 +30,7 @@ cached() {
 	(
 		flock -n 9 || { note "waiting for another process to prepare $dir" && flock 9; }
 		[[ -d $dir ]] && exit
-		rm -rf "$dir.new"
+		rm -rf "$dir.new" 2>/dev/null || as_root rm -rf --one-file-system "$dir.new"
 		mkdir "$dir.new"
 		cd "$dir.new" || exit
 		"$@" >&2

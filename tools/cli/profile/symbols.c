@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <elfutils/libdwfl.h>
 #include <errno.h>
-#include <libiberty/demangle.h>
+#include <demangle.h>
 #include <sys/param.h>
 #include <unistd.h>
 
