@@ -112,6 +112,8 @@ in_tree() {
 	as_root unshare --mount sh -ec '
 		tree=$1 user=$2
 		shift 2
+		# A command inside can make private mounts in its turn only if its root is a mount.
+		mount --bind "$tree" "$tree"
 		while [ "$1" != -- ]; do
 			mkdir -p "$tree$2"
 			mount --rbind "$1" "$tree$2"
