@@ -19,6 +19,8 @@ static bool surveyed;
 struct survey {
 	atomic64_t busy;
 	atomic64_t stalled;
+	atomic64_t stalled_with_pebs;
+	bool try_pebs;
 	bool like_perf; /* A busy counter is set up as perf would do it. */
 	bool dead; /* On some CPU, no counter counts. */
 };
@@ -52,6 +54,9 @@ static void acquire_and_try(void *argument)
 	atomic64_or(trial.stalled, &survey->stalled);
 	if (trial.stalled && trial.stalled == trial.tried)
 		WRITE_ONCE(survey->dead, true);
+	else if (survey->try_pebs)
+		atomic64_or(bpmu_pmu_try_pebs(cpu->cpu_class, trial.tried & ~trial.stalled),
+			    &survey->stalled_with_pebs);
 }
 
 static void release_here(void *unused)
@@ -94,6 +99,8 @@ static int acquire_all(struct survey *survey, struct barepmu_refusal *why)
 	busy = atomic64_read(&survey->busy);
 	if (bpmu_unguarded && survey->like_perf)
 		return bpmu_refuse(why, BAREPMU_REASON_PERF_HOLDS_PMU, busy);
+	/* PEBS borrows a page of perf's, so it is tried only while perf is kept out. */
+	survey->try_pebs = !surveyed && !bpmu_unguarded;
 	surveyed = true;
 	if (busy & bpmu_ops.indispensable)
 		return bpmu_refuse(why, BAREPMU_REASON_FIRMWARE_HOLDS_PMU, busy);
@@ -101,6 +108,7 @@ static int acquire_all(struct survey *survey, struct barepmu_refusal *why)
 	on_each_cpu(acquire_and_try, survey, true);
 	bpmu_withheld.firmware = busy;
 	bpmu_withheld.host = survey->dead ? 0 : atomic64_read(&survey->stalled);
+	bpmu_withheld.pebs |= atomic64_read(&survey->stalled_with_pebs);
 	claimed = true;
 	return 0;
 }

@@ -45,6 +45,11 @@ static int constrain(struct bpmu_hw_event *hw, struct barepmu_refusal *why)
 	if (forbidden_company(hw))
 		return bpmu_refuse(why, BAREPMU_REASON_FIRMWARE_HOLDS_PMU, forbidden_company(hw));
 
+	if (hw->flags & BPMU_NEED_PEBS) {
+		if (!(wanted & ~bpmu_withheld.pebs))
+			return bpmu_refuse(why, BAREPMU_REASON_HOST_STOPS_PEBS, wanted);
+		usable &= ~bpmu_withheld.pebs;
+	}
 	if (hw->traits & BPMU_TRAIT_PAIR) {
 		wanted |= wanted << 1;
 		usable &= usable >> 1;
@@ -73,12 +78,14 @@ int bpmu_avoid_withheld(struct bpmu_set *set, struct barepmu_refusal *why)
 			}
 		}
 	}
-	if (!bpmu_withheld_counters())
+	if (!bpmu_withheld_counters() && !(bpmu_withheld.pebs && set->needs & BPMU_NEED_PEBS))
 		return 0;
 
 	err = bpmu_admit(NULL, set->prototype, why);
 	if (!err || why->reason == BAREPMU_REASON_NEEDS_MULTIPLEX)
 		return err;
+	if (!bpmu_withheld_counters())
+		return bpmu_refuse(why, BAREPMU_REASON_HOST_STOPS_PEBS, bpmu_withheld.pebs);
 	if (bpmu_withheld.firmware)
 		return bpmu_refuse(why, BAREPMU_REASON_FIRMWARE_HOLDS_COUNTERS,
 				   bpmu_withheld.firmware);

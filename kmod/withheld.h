@@ -11,6 +11,7 @@ struct bpmu_set;
 struct bpmu_withheld {
 	u64 firmware; /* The firmware or another driver runs these. */
 	u64 host; /* These stand still, because a virtual machine's host has no room for them. */
+	u64 pebs; /* The host stops these while PEBS is armed. Only the first claim looks for that. */
 };
 
 /* This is what the last claim found. It changes under bpmu_mutex, and only when a claim begins. */

@@ -94,6 +94,8 @@ struct bpmu_trial {
 
 /* Try out the calling CPU's counters, except those @held. It has just been acquired. */
 struct bpmu_trial bpmu_pmu_try(unsigned int cpu_class, u64 held);
+/* Returns the counters that cannot be trusted with PEBS. Those that are @working have just been tried. */
+u64 bpmu_pmu_try_pebs(unsigned int cpu_class, u64 working);
 
 /*
  * PEBS is started before the first set that needs it, with the PMU claimed, and stopped after the

@@ -8,6 +8,7 @@
  * its own, so only running them together shows this.
  */
 #include <linux/bitops.h>
+#include <asm/cpufeature.h>
 
 #include "backend.h"
 
@@ -73,4 +74,43 @@ struct bpmu_trial bpmu_pmu_try(unsigned int cpu_class, u64 held)
 	if (find_stalled(trial.tried, SHORT_LOOP))
 		trial.stalled = find_stalled(trial.tried, LONG_LOOP);
 	return trial;
+}
+
+/* Returns whether @counter stands still when it runs alone with PEBS armed. It never overflows. */
+static bool stalls_with_pebs(const struct bpmu_hw_event *hw, unsigned int counter)
+{
+	const struct bpmu_assignment assignment = { hw, .place.counter = counter };
+
+	bpmu_ops.program(&assignment, 1, false);
+	bpmu_ops.write(counter, 0);
+	return find_stalled(BIT_ULL(counter), LONG_LOOP);
+}
+
+/*
+ * A PEBS record names the host's counter, so KVM stops a guest's PEBS counter unless the host backs
+ * it with the one of the same number. The host takes its lowest free general counter, which depends
+ * on what else runs. So if the highest one fails alone, no general counter can be relied on.
+ */
+u64 bpmu_pmu_try_pebs(unsigned int cpu_class, u64 working)
+{
+	u64 general = working & BPMU_GENERAL_COUNTERS, trusted = 0, fixed;
+	struct bpmu_hw_event hw;
+	struct bpmu_fault fault;
+
+	/* KVM offers PEBS from format 4 on. */
+	if (!boot_cpu_has(X86_FEATURE_HYPERVISOR) || !(bpmu_model.features & BAREPMU_FEATURE_PEBS) ||
+	    bpmu_model.pebs_format < 4 || !general ||
+	    !bpmu_encode(&bpmu_model, cpu_class, &trial_events[bpmu_model.family], false, &hw, &fault))
+		return 0;
+	hw.flags |= BPMU_NEED_PEBS;
+	if (!stalls_with_pebs(&hw, fls64(general) - 1))
+		return 0;
+
+	for (fixed = bpmu_model.pebs_adaptive ? working & ~general : 0; fixed;) {
+		unsigned int counter = bpmu_pop(&fixed);
+
+		if (!stalls_with_pebs(&hw, counter))
+			trusted |= BIT_ULL(counter);
+	}
+	return bpmu_model.classes[cpu_class].counters & ~trusted;
 }

@@ -144,4 +144,30 @@ TEST(a_thread_that_moves_just_before_a_sample_keeps_the_sample_and_its_count)
 	}
 }
 
+/* KVM stops a PEBS counter unless the host backs it with the counter of the same number. */
+TEST(in_a_guest_a_precise_event_gives_all_its_samples_or_is_refused)
+{
+	static const char *const events[] = { "instructions:up", "cycles:up", "r00c4:up",
+					      "mem-loads:up:ldlat=3" };
+	size_t opened = 0;
+
+	NEED_FAULT("moved-pebs");
+	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
+		struct barepmu_error error;
+		struct barepmu *set = try_sampling(
+			events[i], (struct barepmu_options){ .period = PERIOD }, &error);
+
+		if (!set) {
+			EXPECT_EQ(EOPNOTSUPP, error.code);
+			EXPECT_NE(NULL, strstr(error.message, "hypervisor"));
+			continue;
+		}
+		opened++;
+		memset(&kept, 0, sizeof(kept));
+		run_loop(_metadata, set);
+		expect_whole_periods(_metadata, 0, PERIOD, 1);
+	}
+	EXPECT_EQ(1, opened);
+}
+
 TEST_HARNESS_MAIN

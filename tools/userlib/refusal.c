@@ -103,6 +103,10 @@ static const struct wording {
 		"cannot arm PEBS for {events}: on this CPU that is unsafe while page-table isolation is on",
 		"boot without pti=on, which this CPU does not need, or leave out :p",
 	},
+	[BAREPMU_REASON_HOST_STOPS_PEBS] = {
+		"cannot arm PEBS for {events}: the hypervisor would then stop {counters}",
+		"try instructions:p on its own, leave out :p, or sample on bare metal",
+	},
 	[BAREPMU_REASON_MICROCODE] = {
 		"cannot sample {events} precisely: PEBS is unsafe on this CPU before microcode revision {hex}",
 		"update the microcode (`sudo apt install intel-microcode`) and reboot, or {imprecise}",

@@ -238,6 +238,8 @@ enum barepmu_reason {
 	BAREPMU_REASON_HOST_HOLDS_COUNTERS = 44, /* a virtual machine's host has no room for them */
 	/* EOPNOTSUPP: under page-table isolation PEBS needs perf's page, and perf can get in */
 	BAREPMU_REASON_PEBS_ISOLATED = 46,
+	/* EOPNOTSUPP: a virtual machine's host stops the counters in value while PEBS is armed */
+	BAREPMU_REASON_HOST_STOPS_PEBS = 47,
 	/* EINVAL */
 	BAREPMU_REASON_UNKNOWN_FIELD = 48, /* value: the bits of sample_fields */
 	BAREPMU_REASON_BAD_STACK_SIZE = 49, /* value: the most bytes */
