@@ -59,7 +59,7 @@ test-full:
 	@$(call prepare,test package rpm rpmlint tree debug-kernel)
 	@selftests/run --plan selftests/quick.plan --plan selftests/full.plan
 
-bug-report: user workloads $(bench) $(guest_tests)
+bug-report: user workloads $(bench) $(guest_tests) $(supervise)
 	@$$([ $$(id -u) = 0 ] || echo sudo) tools/bug-report/gather
 
 clean:

@@ -6,13 +6,14 @@ cd "$(dirname "$0")/../.." || exit
 # shellcheck source=selftests/lib/tap.sh
 . selftests/lib/tap.sh
 
-built=(build/bin/barepmu build/bin/barepmu-bench build/selftests/guest/{control,hybrid})
-flock build/lock make -s "${built[@]}" || exit
+built=(build/bin/barepmu build/bin/barepmu-bench build/selftests/{lib/supervise,guest/control,guest/hybrid})
+flock build/lock make -s workloads "${built[@]}" || exit
 tmp=$(mktemp -d)
 trap 'rm -rf "$tmp"' EXIT
 
 mkdir "$tmp/checkout"
-cp -r --parents "${built[@]}" tools/bug-report selftests/{each,tally.awk} "$tmp/checkout"
+cp -r --parents "${built[@]}" build/selftests/workloads tools/bug-report \
+	selftests/{each,tally.awk} "$tmp/checkout"
 # This stands for a test that fails with a message full of names.
 cat >"$tmp/checkout/build/selftests/guest/gossip" <<-'EOF'
 	#!/bin/sh
@@ -22,7 +23,9 @@ cat >"$tmp/checkout/build/selftests/guest/gossip" <<-'EOF'
 EOF
 chmod +x "$tmp/checkout/build/selftests/guest/gossip"
 
-tools/lab/run --smp 1 --icount --timeout 3000 --out "$tmp/out" --copy "$tmp/checkout" -- sh -c '
+# Without BAREPMU_LAB_CPU, the programs behave as they do on a real machine.
+tools/lab/run --smp 1 --timeout 3000 --out "$tmp/out" --copy "$tmp/checkout" -- sh -c '
+	unset BAREPMU_LAB_CPU
 	hostname Zebra42.quagga.example
 	echo "xanthe:x:2000:2000:Xanthe Yarrow,,,:/home/xanthe:/bin/sh" >>/etc/passwd
 	echo "wq:x:2001:2001::/srv/vole/wq:/bin/sh" >>/etc/passwd
@@ -43,7 +46,7 @@ tap_equal 'it has no name of the host or a user' '' \
 tap_contains 'they were there to be replaced' '# <host> <checkout> <user>:x:2000:2000:<user>,,,:<home>:' \
 	"$report"
 tap_contains 'it has the doctor' '"trusted": true' "$report"
-tap_contains 'it has the selftests' '#> guest/control' "$report"
+tap_contains 'it has the selftests' 'ok 1 global.' "$report"
 tap_contains 'their failures are summed up' 'FAILED guest/gossip as <user>' "$report"
 tap_contains 'and only that one failed' ' passed, 1 failed, ' "$report"
 tap_contains 'disruptive tests stay off' 'disrupt=unset' "$report"
