@@ -124,7 +124,7 @@ static __always_inline void save(struct bpmu_cpu *cpu, struct bpmu_target *t, bo
 static noinline void program(struct bpmu_cpu *cpu, struct bpmu_target *t)
 {
 	struct bpmu_assignment assignments[BPMU_MAX_LIVE];
-	bool distrust = bpmu_unguarded || cpu->tampered;
+	bool force = bpmu_unguarded || cpu->tampered;
 	u64 others;
 
 	if (cpu->cpu_class < 0)
@@ -132,10 +132,10 @@ static noinline void program(struct bpmu_cpu *cpu, struct bpmu_target *t)
 	if (!cpu->acquired)
 		bpmu_cpu_acquire(cpu);
 	bpmu_ops.program(assignments, bpmu_layout_assignments(t, cpu->cpu_class, 0, assignments),
-			 distrust);
+			 force);
 	cpu->armed = t->samplers ? t : NULL;
 	cpu->tampered = false;
-	if (distrust)
+	if (force)
 		cpu->dirty = bpmu_model.classes[cpu->cpu_class].counters & ~cpu->held;
 	if (!bpmu_unguarded)
 		cpu->layout = t->layout;

@@ -7,7 +7,9 @@
 
 struct bpmu_set;
 
-/* A counter that is withheld on one CPU is used on none, so that a thread can run on any of them. */
+/*
+ * A counter that is withheld on one CPU is used on none, so that a thread can run on any of them.
+ */
 struct bpmu_withheld {
 	u64 firmware; /* The firmware or another driver runs these. */
 	u64 host; /* These stand still, because a virtual machine's host has no room for them. */

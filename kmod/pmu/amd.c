@@ -1,39 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0
-/* AMD's core counters: the legacy four, the extended six, and PerfMonV2's global control. */
+/*
+ * This is the back end for AMD's core counters. The oldest cores have four, and later ones have six
+ * at other addresses. PerfMonV2 adds a global control.
+ */
 #include <linux/percpu.h>
 #include <asm/cpufeature.h>
-#include <asm/perf_event.h>
-#include <asm/processor.h>
 
 #include "global.h"
+#include "identify.h"
+#include "lvt.h"
+#include "presence.h"
+#include "reserve.h"
+#include "select.h"
 
-#define LEAF_PERFMON 0x80000022
-#define MAX_COUNTERS 8U
-/* Makes an odd counter the upper part of the even one below it. */
+/* The Merge event makes an odd counter the upper half of the even one below it. */
 #define SELECT_MERGE (AMD_SELECT_EVENT_HIGH | SELECT_EVENT)
 
 struct amd_cpu {
 	u64 counters; /* These are all that the firmware does not hold. */
-	u64 special; /* pairs | host_only */
-	u64 pairs; /* their even counters */
-	u64 host_only;
-	u64 host_selects[MAX_COUNTERS];
+	u64 pairs; /* These are the even counters of the merged pairs. */
+	u64 host_only; /* The selects of these counters wait in host_selects until they start. */
+	u64 host_selects[BPMU_AMD_MAX_COUNTERS];
+	bool slow_enable; /* There are pairs or host-only counters, which take more to start. */
 };
 
 static DEFINE_PER_CPU(struct amd_cpu, amd_cpu);
-
-void bpmu_amd_identify(struct bpmu_cpu_id *id)
-{
-	unsigned int nr = boot_cpu_has(X86_FEATURE_PERFCTR_CORE) ? 6 : 4;
-
-	if (boot_cpu_has(X86_FEATURE_PERFCTR_CORE) && bpmu_cpu_has_perfmon_v2()) {
-		id->version = 2;
-		nr = min(cpuid_ebx(LEAF_PERFMON) & 0xf, MAX_COUNTERS);
-	}
-	id->width = 48;
-	id->ibs = get_ibs_caps();
-	id->cores[0].counters = BIT_ULL(nr) - 1;
-}
 
 static int amd_reserve(void)
 {
@@ -62,7 +53,8 @@ static void amd_release(void)
 {
 	if (bpmu_selects.global) {
 		bpmu_global_write(MSR_AMD64_PERF_CNTR_GLOBAL_CTL, 0);
-		bpmu_wrmsr(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR, __this_cpu_read(amd_cpu.counters));
+		bpmu_wrmsr(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR,
+			   __this_cpu_read(amd_cpu.counters));
 	}
 	bpmu_selects_release();
 	bpmu_lvt_release();
@@ -70,13 +62,13 @@ static void amd_release(void)
 		bpmu_global_release(MSR_AMD64_PERF_CNTR_GLOBAL_CTL);
 }
 
-static void amd_program(const struct bpmu_assignment *assignments, unsigned int nr, bool distrust)
+static void amd_program(const struct bpmu_assignment *assignments, unsigned int nr, bool force)
 {
 	struct amd_cpu *cpu = this_cpu_ptr(&amd_cpu);
 	u64 used = 0, pairs = 0, host_only = 0;
 	const struct bpmu_assignment *assignment;
 
-	if (distrust && bpmu_selects.global)
+	if (force && bpmu_selects.global)
 		bpmu_global_write(MSR_AMD64_PERF_CNTR_GLOBAL_CTL, 0);
 
 	for (assignment = assignments; assignment < assignments + nr; assignment++) {
@@ -88,27 +80,28 @@ static void amd_program(const struct bpmu_assignment *assignments, unsigned int 
 		used |= bpmu_footprint(hw, counter);
 		if (hw->traits & BPMU_TRAIT_PAIR) {
 			pairs |= BIT_ULL(counter);
-			/* The core looks at the lower half alone to see if a write is due. */
+			/* A restore compares only the lower half, so the upper must start at 0. */
 			if (!(cpu->pairs & BIT_ULL(counter))) {
 				bpmu_wrmsr(bpmu_counter_msr(counter), 0);
 				bpmu_wrmsr(bpmu_counter_msr(counter + 1), 0);
 			}
-			bpmu_select_set(counter + 1, SELECT_MERGE, distrust);
+			bpmu_select_set(counter + 1, SELECT_MERGE, force);
 		}
 		if (hw->select & AMD_SELECT_HOST) {
 			host_only |= BIT_ULL(counter);
 			cpu->host_selects[counter] = hw->select;
 		} else {
-			bpmu_select_set(counter, hw->select, distrust);
+			bpmu_select_set(counter, hw->select, force);
 		}
 	}
-	bpmu_selects_keep(used, distrust);
+	bpmu_selects_clear_others(used, force);
 
 	cpu->pairs = pairs;
 	cpu->host_only = host_only;
-	cpu->special = pairs | host_only;
+	cpu->slow_enable = pairs || host_only;
 }
 
+/* Returns the odd counters that are merged with any of @counters. */
 static u64 upper_halves(u64 counters)
 {
 	return (counters & __this_cpu_read(amd_cpu.pairs)) << 1;
@@ -121,7 +114,7 @@ static bool amd_verify(u64 counters)
 	       bpmu_global_verify(MSR_AMD64_PERF_CNTR_GLOBAL_CTL, counters);
 }
 
-/* While SVM is off there is no guest to leave out, and the host-only bit would leave out all. */
+/* While SVM is off, the host-only bit makes a counter count nothing, and no guest needs it. */
 static void set_host_only(const struct amd_cpu *cpu, u64 counters)
 {
 	u64 unwanted = bpmu_rdmsr(MSR_EFER) & EFER_SVME ? 0 : AMD_SELECT_HOST;
@@ -133,14 +126,15 @@ static void set_host_only(const struct amd_cpu *cpu, u64 counters)
 	}
 }
 
-static noinline void enable_special(u64 counters)
+static noinline void enable_slowly(u64 counters)
 {
 	const struct amd_cpu *cpu = this_cpu_ptr(&amd_cpu);
 
 	if (cpu->host_only)
 		set_host_only(cpu, cpu->host_only);
 	if (bpmu_selects.global) {
-		bpmu_global_write(MSR_AMD64_PERF_CNTR_GLOBAL_CTL, counters | upper_halves(counters));
+		bpmu_global_write(MSR_AMD64_PERF_CNTR_GLOBAL_CTL,
+				  counters | upper_halves(counters));
 	} else {
 		bpmu_selects_enable(upper_halves(counters));
 		bpmu_selects_enable(counters);
@@ -149,8 +143,8 @@ static noinline void enable_special(u64 counters)
 
 static void amd_enable(u64 counters)
 {
-	if (unlikely(__this_cpu_read(amd_cpu.special)))
-		enable_special(counters);
+	if (unlikely(__this_cpu_read(amd_cpu.slow_enable)))
+		enable_slowly(counters);
 	else
 		bpmu_selects_enable(counters);
 }
@@ -163,8 +157,8 @@ static void amd_disable(u64 counters)
 
 static void amd_v2_enable(u64 counters)
 {
-	if (unlikely(__this_cpu_read(amd_cpu.special)))
-		enable_special(counters);
+	if (unlikely(__this_cpu_read(amd_cpu.slow_enable)))
+		enable_slowly(counters);
 	else
 		bpmu_global_write(MSR_AMD64_PERF_CNTR_GLOBAL_CTL, counters);
 }
@@ -186,17 +180,19 @@ static void amd_acknowledge(u64 counters)
 	if (bpmu_selects.global)
 		bpmu_wrmsr(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR,
 			   counters | upper_halves(counters));
-	/* The hardware leaves the entry unmasked, but some hypervisors do not. */
+	/* The hardware leaves the LVT entry unmasked, but some hypervisors do not. */
 	bpmu_lvt_unmask();
 }
 
-static void amd_probe(struct bpmu_cpu_class *cpu_class)
+static void amd_check_presence(struct bpmu_cpu_class *cpu_class)
 {
-	u64 idle = bpmu_selects_probe(cpu_class);
+	u64 idle = bpmu_selects_check_presence(cpu_class);
 
 	if (bpmu_selects.global && !bpmu_msr_exists(MSR_AMD64_PERF_CNTR_GLOBAL_CTL))
 		cpu_class->counters = 0;
-	/* No CPUID bit stands for the legacy counters, and a hypervisor may ignore their registers. */
+	/*
+	 * No CPUID bit stands for the legacy counters, and a hypervisor may ignore their registers.
+	 */
 	if (idle && boot_cpu_has(X86_FEATURE_HYPERVISOR) &&
 	    !bpmu_msr_keeps(bpmu_counter_msr(bpmu_lowest(idle)), 0xffff))
 		cpu_class->counters = 0;
@@ -208,15 +204,16 @@ static void amd_probe(struct bpmu_cpu_class *cpu_class)
 bool bpmu_amd_setup(void)
 {
 	bool global = bpmu_model.features & BAREPMU_FEATURE_GLOBAL_CONTROL;
+	bool extended = boot_cpu_has(X86_FEATURE_PERFCTR_CORE);
 
-	if (boot_cpu_has(X86_FEATURE_PERFCTR_CORE))
-		bpmu_selects = (struct bpmu_select_layout){ MSR_F15H_PERF_CTL, MSR_F15H_PERF_CTR,
-							    2 };
-	else
-		bpmu_selects = (struct bpmu_select_layout){ MSR_K7_EVNTSEL0, MSR_K7_PERFCTR0, 1 };
-	bpmu_selects.global = global;
-	bpmu_selects.sampling_bits = SELECT_INTERRUPT;
-	if (!bpmu_probe_classes(amd_probe))
+	bpmu_selects = (struct bpmu_select_layout){
+		.select = extended ? MSR_F15H_PERF_CTL : MSR_K7_EVNTSEL0,
+		.counter = extended ? MSR_F15H_PERF_CTR : MSR_K7_PERFCTR0,
+		.stride = extended ? 2 : 1,
+		.global = global,
+		.sampling_bits = SELECT_INTERRUPT,
+	};
+	if (!bpmu_check_presence(amd_check_presence))
 		return false;
 
 	bpmu_ops = (struct bpmu_ops){

@@ -6,7 +6,7 @@
 #include <linux/io.h>
 #include <linux/percpu.h>
 
-#include "backend.h"
+#include "pebs.h"
 #include "pebs_buffer.h"
 
 /* The base's low bits give the logarithm of the buffer's number of pages, which is 0 here. */

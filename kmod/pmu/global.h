@@ -10,48 +10,17 @@
 
 #include "backend.h"
 
-struct bpmu_global_control {
-	u64 held; /* The firmware's counters. */
-	u64 kept; /* Those of them that were enabled. */
-	u64 found;
-};
-
-DECLARE_PER_CPU(struct bpmu_global_control, bpmu_global_control);
+/* These are the firmware's counters that were enabled when the CPU was acquired. */
+DECLARE_PER_CPU(u64, bpmu_kept_enables);
 
 /* Enable exactly these of our @counters. */
 static __always_inline void bpmu_global_write(u32 msr, u64 counters)
 {
-	bpmu_wrmsr(msr, counters | __this_cpu_read(bpmu_global_control.kept));
+	bpmu_wrmsr(msr, counters | __this_cpu_read(bpmu_kept_enables));
 }
 
-/* Remember the register, and stop all counters but those that are @held by the firmware. */
-static inline void bpmu_global_acquire(u32 msr, u64 held)
-{
-	u64 found = bpmu_rdmsr(msr);
-
-	*this_cpu_ptr(&bpmu_global_control) =
-		(struct bpmu_global_control){ .held = held, .kept = found & held, .found = found };
-	bpmu_global_write(msr, 0);
-}
-
-static inline void bpmu_global_release(u32 msr)
-{
-	bpmu_wrmsr(msr, __this_cpu_read(bpmu_global_control.found));
-}
-
-/*
- * Returns whether the running @counters are still enabled. KVM and Intel PT set every bit, which
- * harms no running counter. But where perf cannot be kept out, a further bit shows that it is in.
- */
-static inline bool bpmu_global_verify(u32 msr, u64 counters)
-{
-	u64 watched = counters;
-
-	if (!bpmu_selects.global)
-		return true;
-	if (bpmu_model.features & BAREPMU_FEATURE_UNGUARDED)
-		watched = ~__this_cpu_read(bpmu_global_control.held);
-	return (bpmu_rdmsr(msr) & watched) == counters;
-}
+void bpmu_global_acquire(u32 msr, u64 held);
+void bpmu_global_release(u32 msr);
+bool bpmu_global_verify(u32 msr, u64 counters);
 
 #endif /* BAREPMU_PMU_GLOBAL_H */

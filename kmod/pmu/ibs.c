@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * AMD's instruction-based sampling, through the kernel's driver. IBS has no reservation, and that
- * driver's NMI handler is always installed, so programming the registers here would race with it.
+ * AMD's instruction-based sampling (IBS) goes through the kernel's driver. IBS has no reservation,
+ * and that driver's NMI handler is always installed, so programming the registers here would race
+ * with it.
  */
 #include <linux/cpuhotplug.h>
 #include <linux/mutex.h>
@@ -16,10 +17,10 @@
 #define MIN_FETCH_PERIOD 0x10
 #define PERIOD_STEP 16
 #define FIRST_ZEN_FAMILY 0x17
-/* What perf sets an event's count of interrupts to, when they come too fast. */
+/* perf sets an event's count of interrupts to this when they come too fast. */
 #define THROTTLED (~0ULL)
 
-/* The registers in a raw sample, after a 32-bit word of capabilities. */
+/* A raw sample has a 32-bit word of capabilities, and then the registers in this order. */
 enum {
 	FETCH_CONTROL
 };
@@ -45,10 +46,12 @@ struct bpmu_ibs {
 	int cpu;
 	bpmu_ibs_fn *fn;
 	void *cookie;
-	bool opened; /* from then on, a CPU that cannot be sampled may still come online */
-	struct perf_event *events[]; /* by CPU, or an ERR_PTR; changed under the hotplug lock */
+	bool opened; /* Once this is set, a CPU may come online even if it cannot be sampled. */
+	/* Each CPU has its event here, or NULL, or an ERR_PTR. The hotplug lock guards them. */
+	struct perf_event *events[];
 };
 
+/* The hotplug state exists only while it has users. The mutex guards it and their number. */
 static DEFINE_MUTEX(state_lock);
 static unsigned int state_users;
 static int hotplug_state;
@@ -64,7 +67,7 @@ bool bpmu_ibs_check(const struct barepmu_event *event, struct bpmu_fault *fault)
 	if (!(bpmu_model.features & BAREPMU_FEATURE_IBS) ||
 	    !(caps & (op ? IBS_CAPS_OPSAM : IBS_CAPS_FETCHSAM)))
 		return bpmu_reject(fault, BAREPMU_REASON_UNSUPPORTED_EVENT, 0);
-	/* The lower numbers are perf's built-in PMUs. */
+	/* The unit is the number of the kernel's IBS PMU. The lowest numbers are other PMUs'. */
 	if (event->unit < PERF_TYPE_MAX || event->unit > INT_MAX || event->core_types ||
 	    event->counters || (event->flags & BAREPMU_EVENT_CASCADE))
 		return bpmu_reject(fault, BAREPMU_REASON_MALFORMED, 0);
@@ -95,7 +98,10 @@ static bool has_source(u64 data3)
 	if ((bpmu_model.part->flags & PART_IBS_1293) &&
 	    (data3 & (DATA3_JOINED_MISS | DATA3_SOFTWARE_PREFETCH)))
 		return false;
-	/* The source describes what lies beyond the L2 cache. Not all older cores report its misses. */
+	/*
+	 * The source describes what lies beyond the L2 cache. Not all older cores report its
+	 * misses.
+	 */
 	return (data3 & DATA3_L2_MISS) || boot_cpu_data.x86 < FIRST_ZEN_FAMILY;
 }
 

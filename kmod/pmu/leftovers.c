@@ -7,7 +7,8 @@
  */
 #include <linux/percpu.h>
 
-#include "backend.h"
+#include "leftovers.h"
+#include "pebs.h"
 
 struct leftovers {
 	unsigned int nr;

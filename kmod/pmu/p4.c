@@ -1,16 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The Pentium 4. Siblings share every register, so a CPU touches only its class's counters and the
- * ESCRs that feed them. There is no global control: starting and stopping write each CCCR.
+ * This is the back end for the Pentium 4. An ESCR chooses an event, and each counter has a CCCR
+ * that ties it to an ESCR. Siblings share every register, so a CPU touches only its class's
+ * counters and the ESCRs that feed them. There is no global control, so starting and stopping write
+ * each CCCR.
  */
 #include <linux/percpu.h>
 
-#include "backend.h"
+#include "lvt.h"
+#include "presence.h"
+#include "reserve.h"
 
 #define CCCR_INTERRUPTS GENMASK_ULL(27, 26)
 #define CCCR_OVERFLOW BIT_ULL(31)
 
-/* ESCRs are numbered 2 * unit + side. */
+/* Each unit has an even and an odd ESCR, whose numbers here are 2 * unit and one more. */
 #define NR_ESCRS (2 * P4_NR_UNITS)
 
 static const u16 even_escrs[P4_NR_UNITS] = {
@@ -25,10 +29,10 @@ static const u16 even_escrs[P4_NR_UNITS] = {
 };
 
 struct p4_cpu {
-	u32 cccrs[P4_NR_COUNTERS]; /* as they are while stopped */
-	u64 counters, escrs; /* this CPU's */
+	u32 cccrs[P4_NR_COUNTERS]; /* This is what each CCCR holds while its counter is stopped. */
+	u64 counters, escrs; /* These are the counters and ESCRs that belong to this CPU. */
 	u64 escrs_used;
-	u64 cascades; /* the counters whose CCCR has the cascade bit */
+	u64 cascades; /* These are the counters whose CCCR has the cascade bit. */
 	u32 escr_values[NR_ESCRS];
 	bool tags_taken;
 	u64 tags;
@@ -41,16 +45,6 @@ struct p4_cpu {
 };
 
 static DEFINE_PER_CPU(struct p4_cpu, p4_cpu);
-
-void bpmu_p4_identify(struct bpmu_cpu_id *id)
-{
-	u64 misc;
-
-	if (rdmsrq_safe(MSR_IA32_MISC_ENABLE, &misc) || !(misc & MSR_IA32_MISC_ENABLE_EMON))
-		return;
-	id->width = 40;
-	id->cores[0].counters = P4_EVEN_COUNTERS | P4_ODD_COUNTERS;
-}
 
 static u32 cccr_msr(unsigned int counter)
 {
@@ -96,13 +90,14 @@ static u64 p4_busy(bool *like_perf)
 	return busy;
 }
 
-/* One write does not always take (erratum N15). */
+/* A counter is written twice, because one write does not always take effect (erratum N15). */
 static void p4_write(unsigned int counter, u64 value)
 {
 	bpmu_wrmsr(MSR_P4_BPU_PERFCTR0 + counter, bpmu_counter_bits(value));
 	bpmu_wrmsr(MSR_P4_BPU_PERFCTR0 + counter, bpmu_counter_bits(value));
 }
 
+/* Two registers say which replays are tagged. Their values are kept as the halves of one word. */
 static void write_tags(u64 tags)
 {
 	bpmu_wrmsr(MSR_IA32_PEBS_ENABLE, lower_32_bits(tags));
@@ -139,9 +134,9 @@ static void p4_acquire(u64 held)
 	bpmu_lvt_acquire();
 }
 
-static void set_escr(struct p4_cpu *cpu, unsigned int escr, u32 value, bool distrust)
+static void set_escr(struct p4_cpu *cpu, unsigned int escr, u32 value, bool force)
 {
-	if (cpu->escr_values[escr] != value || distrust) {
+	if (cpu->escr_values[escr] != value || force) {
 		cpu->escr_values[escr] = value;
 		bpmu_wrmsr(escr_msr(escr), value);
 	}
@@ -168,20 +163,20 @@ static void p4_release(void)
 	bpmu_lvt_release();
 }
 
-static void set_tags(struct p4_cpu *cpu, u64 tags, bool distrust)
+static void set_tags(struct p4_cpu *cpu, u64 tags, bool force)
 {
 	if (!cpu->tags_taken) {
 		cpu->tags_taken = true;
 		cpu->found.tags = read_tags();
 		cpu->tags = cpu->found.tags;
 	}
-	if (cpu->tags != tags || distrust || bpmu_model.shared_extra_regs) {
+	if (cpu->tags != tags || force || bpmu_model.shared_extra_regs) {
 		cpu->tags = tags;
 		write_tags(tags);
 	}
 }
 
-static void p4_program(const struct bpmu_assignment *assignments, unsigned int nr, bool distrust)
+static void p4_program(const struct bpmu_assignment *assignments, unsigned int nr, bool force)
 {
 	struct p4_cpu *cpu = this_cpu_ptr(&p4_cpu);
 	u64 counters = 0, escrs = 0, cascades = 0, stale;
@@ -194,28 +189,28 @@ static void p4_program(const struct bpmu_assignment *assignments, unsigned int n
 		if (!bpmu_assignment_counts(assignment))
 			continue;
 		escr = 2 * hw->unit + bpmu_p4_side(counter);
-		set_escr(cpu, escr, hw->select, distrust);
+		set_escr(cpu, escr, hw->select, force);
 		escrs |= BIT_ULL(escr);
 		if (hw->extra_reg)
-			set_tags(cpu, hw->extra, distrust);
+			set_tags(cpu, hw->extra, force);
 
 		/* Only a cascade bit has an effect while its counter is not enabled. */
-		if (distrust || (cpu->cccrs[counter] != hw->cccr &&
-				 ((cpu->cccrs[counter] | hw->cccr) & CCCR_CASCADE)))
+		if (force || (cpu->cccrs[counter] != hw->cccr &&
+			      ((cpu->cccrs[counter] | hw->cccr) & CCCR_CASCADE)))
 			bpmu_wrmsr(cccr_msr(counter), hw->cccr);
 		cpu->cccrs[counter] = hw->cccr;
 		counters |= BIT_ULL(counter);
 		cascades |= hw->cccr & CCCR_CASCADE ? BIT_ULL(counter) : 0;
 	}
 
-	for (stale = (distrust ? cpu->counters : cpu->cascades) & ~counters; stale;) {
+	for (stale = (force ? cpu->counters : cpu->cascades) & ~counters; stale;) {
 		unsigned int counter = bpmu_pop(&stale);
 
 		cpu->cccrs[counter] = 0;
 		bpmu_wrmsr(cccr_msr(counter), 0);
 	}
-	for (stale = (distrust ? cpu->escrs : cpu->escrs_used) & ~escrs; stale;)
-		set_escr(cpu, bpmu_pop(&stale), 0, distrust);
+	for (stale = (force ? cpu->escrs : cpu->escrs_used) & ~escrs; stale;)
+		set_escr(cpu, bpmu_pop(&stale), 0, force);
 
 	cpu->escrs_used = escrs;
 	cpu->cascades = cascades;
@@ -242,7 +237,10 @@ static bool p4_verify(u64 counters)
 	return true;
 }
 
-/* Both clear the overflow flag, which would repeat the interrupt and keep a cascade running. */
+/*
+ * Starting and stopping both clear the overflow flag. If it stayed set, it would repeat the
+ * interrupt and keep a cascaded counter running.
+ */
 static __always_inline void write_cccrs(u64 counters, u32 enable)
 {
 	const struct p4_cpu *cpu = this_cpu_ptr(&p4_cpu);
@@ -277,7 +275,7 @@ static void p4_acknowledge(u64 counters)
 	bpmu_lvt_unmask();
 }
 
-static void p4_probe(struct bpmu_cpu_class *cpu_class)
+static void p4_check_presence(struct bpmu_cpu_class *cpu_class)
 {
 	if (!bpmu_msr_exists(cccr_msr(0)))
 		cpu_class->counters = 0;
@@ -285,7 +283,7 @@ static void p4_probe(struct bpmu_cpu_class *cpu_class)
 
 bool bpmu_p4_setup(void)
 {
-	if (!bpmu_probe_classes(p4_probe))
+	if (!bpmu_check_presence(p4_check_presence))
 		return false;
 
 	bpmu_ops = (struct bpmu_ops){

@@ -18,7 +18,7 @@
 #include <asm/cpufeature.h>
 #include <asm/msr-trace.h>
 
-#include "backend.h"
+#include "pebs.h"
 #include "pebs_buffer.h"
 
 #define ENABLE_LATENCY(counter) BIT_ULL(32 + (counter))

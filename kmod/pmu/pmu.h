@@ -1,28 +1,30 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the core asks of a PMU family. Only the back ends know an MSR number. */
+/* This is all that the rest of the module sees of the PMU. Only this folder knows an MSR number. */
 #ifndef BAREPMU_PMU_H
 #define BAREPMU_PMU_H
 
 #include "../../rules/rules.h"
 
-/* What PEBS or IBS recorded about one instruction. */
+/* A hit is what PEBS or IBS recorded about one instruction. A field that was not recorded is 0. */
 struct bpmu_hit {
-	u64 counters; /* PEBS: those that it is for */
+	u64 counters; /* These are the counters whose overflow a PEBS record is for. */
 	u64 ip;
-	u64 bp; /* the frame pointer, or 0 if it was not recorded */
+	u64 bp; /* This is the frame pointer. */
 	u64 address;
 	u64 source;
-	u32 latency; /* in cycles, from the start of a load to the arrival of its data */
-	u32 instruction_latency; /* in cycles, from dispatch to retirement; 0 if not recorded */
-	u8 level; /* enum barepmu_level */
-	bool exact; /* ip is the instruction itself, not the next one */
-	bool throttled; /* IBS: the kernel stops sampling this CPU until its next tick */
+	u32 latency; /* These cycles passed from the start of a load to the arrival of its data. */
+	u32 instruction_latency; /* These cycles passed from dispatch to retirement. */
+	u8 level; /* This is an enum barepmu_level. */
+	bool exact; /* The ip is that of the instruction itself, not of the next one. */
+	bool throttled; /* The kernel has stopped IBS on this CPU until its next tick. */
 };
 
 /* No more PEBS records than this are taken at a time. */
 #define BPMU_MAX_HITS 8
 
 /*
+ * A back end drives the registers of one family through these hooks.
+ *
  * reserve and unreserve may sleep. All other hooks act on the calling CPU, with interrupts off.
  * enable, disable, write, acknowledge and drain also run in NMI context, though never inside
  * program, acquire or release. The core reads counters itself, with rdpmc.
@@ -39,7 +41,8 @@ struct bpmu_ops {
 	u64 (*busy)(bool *like_perf);
 	/*
 	 * Remember the registers, then stop and zero the counters and route their interrupt to NMI.
-	 * From here to release, the @held counters and their bits in shared registers are not touched.
+	 * From here to release, the @held counters and their bits in shared registers are not
+	 * touched.
 	 */
 	void (*acquire)(u64 held);
 	/* Put back what acquire found. */
@@ -47,26 +50,30 @@ struct bpmu_ops {
 
 	/*
 	 * With all counters stopped, make the control registers describe these events and leave no
-	 * trace of others that could affect them. Writes only registers that change, or all of them
-	 * if @distrust says that somebody else may have written some.
+	 * trace of others that could affect them. Write only the registers that change, or with
+	 * @force all of them, since somebody else may have written some.
 	 */
-	void (*program)(const struct bpmu_assignment *assignments, unsigned int nr, bool distrust);
-	/* Whether the registers of the running @counters are still as program and enable left them. */
+	void (*program)(const struct bpmu_assignment *assignments, unsigned int nr, bool force);
+	/* Return whether the running @counters' registers are as program and enable left them. */
 	bool (*verify)(u64 counters);
 	/*
-	 * Start exactly @counters when none runs; stop them all again. One write each where there
-	 * is a global control. Repeating either is harmless, and so is an NMI that does both.
+	 * enable starts exactly @counters when none runs, and disable stops them all again. Each is
+	 * one write where there is a global control. Repeating either is harmless, and so is an NMI
+	 * that does both.
 	 */
 	void (*enable)(u64 counters);
 	void (*disable)(u64 counters);
-	/* Set a counter that is not moving: to a value below 2^write_width, or to -n with n below 2^31. */
+	/*
+	 * Set a counter that stands still to a value below 2^write_width, or to -n with n below
+	 * 2^31.
+	 */
 	void (*write)(unsigned int counter, u64 value);
 
 	/* Clear the overflow state of @counters and let the next interrupt through. */
 	void (*acknowledge)(u64 counters);
 	/*
 	 * Take up to @room PEBS records, and wipe the buffer. A PEBS counter makes one record for
-	 * each overflow and counts on upwards, as if it had made none. NULL without PEBS.
+	 * each overflow and counts on upwards, as if it had made none. This is NULL without PEBS.
 	 */
 	unsigned int (*drain)(struct bpmu_hit *hits, unsigned int room);
 
@@ -74,11 +81,11 @@ struct bpmu_ops {
 	u64 indispensable;
 };
 
-/* Both are constant once bpmu_pmu_detect() has returned. Without a PMU the family is NONE. */
+/* These two are constant once bpmu_pmu_detect() has returned. Without a PMU the family is NONE. */
 extern struct bpmu_model bpmu_model;
 extern struct bpmu_ops bpmu_ops;
 
-/* Look at every online CPU. The caller holds the hotplug lock for reading. */
+/* Find out which PMU the online CPUs have. The caller holds the hotplug lock for reading. */
 void bpmu_pmu_detect(void);
 
 /* Returns the calling CPU's index into the model's classes, or -1 if it is of none. */
@@ -105,10 +112,10 @@ bool bpmu_pebs_has_room(bool unguarded);
 int bpmu_pebs_start(bool unguarded);
 void bpmu_pebs_stop(void);
 
-/* IBS, by way of the kernel's driver. These sleep, and take the hotplug lock. */
+/* This is one IBS event on some CPUs. Opening and closing it sleep, and take the hotplug lock. */
 struct bpmu_ibs;
 
-/* Runs in NMI context, on any CPU and for any task, between open and the return of close. */
+/* This gets each sample, in NMI context, on any CPU and for any task, until close has returned. */
 typedef void bpmu_ibs_fn(void *cookie, const struct bpmu_hit *hit, u64 period);
 
 /* Check an untrusted IBS event. */
@@ -117,7 +124,7 @@ bool bpmu_ibs_check(const struct barepmu_event *event, struct bpmu_fault *fault)
 struct bpmu_ibs *bpmu_ibs_open(const struct barepmu_event *event, int cpu, bpmu_ibs_fn *fn,
 			       void *cookie);
 void bpmu_ibs_close(struct bpmu_ibs *ibs);
-/* Whether another user had taken the calling CPU's sampler when it came online. Does not sleep. */
+/* Returns whether another user had the calling CPU's sampler when that CPU came online. */
 bool bpmu_ibs_missed_here(const struct bpmu_ibs *ibs);
 
 #endif /* BAREPMU_PMU_H */

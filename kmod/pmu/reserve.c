@@ -1,19 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What every family borrows from the kernel: the counters' reservation, and their interrupt. */
-#include <linux/percpu.h>
-#include <asm/apic.h>
+/*
+ * The kernel has a bitmap in which users of the PMU reserve its registers. perf reserves them all
+ * for its first event, so whichever of us comes first keeps the other out.
+ */
 #include <asm/nmi.h>
 
 #include "backend.h"
+#include "reserve.h"
 
-/* The core serialises reserve and unreserve. */
+/* bpmu_mutex guards this. */
 static struct {
 	u32 counter_msr, select_msr, stride;
-	u64 counters, selects; /* those held */
+	u64 counters, selects; /* These are bitmaps of the registers that we have reserved. */
 } reservation;
 
-static DEFINE_PER_CPU(u32, found_lvt);
-
+/*
+ * Reserve every general counter and its select. The kernel knows them by these addresses, whichever
+ * ones the back end writes. Returns 0 or -EBUSY.
+ */
 int bpmu_reserve_range(u32 counter_msr, u32 select_msr, unsigned int stride)
 {
 	u64 wanted = 0;
@@ -26,7 +30,9 @@ int bpmu_reserve_range(u32 counter_msr, u32 select_msr, unsigned int stride)
 	reservation.select_msr = select_msr;
 	reservation.stride = stride;
 
-	/* Which of the two keeps perf out depends on the addresses that perf uses. */
+	/*
+	 * Whether the counter or the select keeps perf out depends on the addresses that it uses.
+	 */
 	while (wanted) {
 		unsigned int counter = bpmu_pop(&wanted);
 
@@ -52,20 +58,4 @@ void bpmu_unreserve_range(void)
 	while (reservation.counters)
 		release_perfctr_nmi(reservation.counter_msr +
 				    bpmu_pop(&reservation.counters) * reservation.stride);
-}
-
-void bpmu_lvt_unmask(void)
-{
-	apic->write(APIC_LVTPC, APIC_DM_NMI);
-}
-
-void bpmu_lvt_acquire(void)
-{
-	__this_cpu_write(found_lvt, apic->read(APIC_LVTPC));
-	bpmu_lvt_unmask();
-}
-
-void bpmu_lvt_release(void)
-{
-	apic->write(APIC_LVTPC, __this_cpu_read(found_lvt) & ~APIC_SEND_PENDING);
 }

@@ -1,24 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * General counters with one event select each. Under a global control, the selects are written when
- * they change. Without one, a stopped counter's select is zero, and starting it is what writes it.
+ * A general counter counts the event that its select describes. Under a global control, the selects
+ * are written when they change. Without one, a stopped counter's select is zero, and starting the
+ * counter is what writes it.
  */
 #include <linux/cache.h>
 #include <linux/percpu.h>
 #include <asm/cpufeature.h>
 
-#include "global.h"
+#include "presence.h"
+#include "select.h"
+
+#define MAX_GENERAL 16
 
 struct bpmu_select_layout bpmu_selects __read_mostly;
-DEFINE_PER_CPU(struct bpmu_global_control, bpmu_global_control);
 
 struct selects {
-	u64 counters; /* this CPU's */
-	u64 used; /* those whose value is not 0 */
-	u64 value[BPMU_MAX_GENERAL];
+	u64 counters; /* These are the counters that have been acquired on this CPU. */
+	u64 used; /* These are the counters whose value is not 0. */
+	u64 value[MAX_GENERAL]; /* This is what each select holds while its counter runs. */
 	struct {
 		u64 select, count;
-	} found[BPMU_MAX_GENERAL];
+	} found[MAX_GENERAL];
 };
 
 static DEFINE_PER_CPU(struct selects, selects);
@@ -41,7 +44,7 @@ static bool any_select_keeps(u64 counters, u64 bit)
  * Take from a class the general counters whose registers the calling CPU lacks, and note which of
  * a select's optional bits a hypervisor drops. Returns the general counters that are not running.
  */
-u64 bpmu_selects_probe(struct bpmu_cpu_class *cpu_class)
+u64 bpmu_selects_check_presence(struct bpmu_cpu_class *cpu_class)
 {
 	u64 optional = cpu_class->select_bits & ~(SELECT_CODE | SELECT_FILTERS);
 	u64 rest = cpu_class->counters & BPMU_GENERAL_COUNTERS, idle = 0, select;
@@ -106,12 +109,12 @@ void bpmu_selects_release(void)
 	}
 }
 
-void bpmu_select_set(unsigned int counter, u64 select, bool distrust)
+void bpmu_select_set(unsigned int counter, u64 select, bool force)
 {
 	struct selects *cpu = this_cpu_ptr(&selects);
 
 	select |= SELECT_ENABLE;
-	if (cpu->value[counter] == select && !distrust)
+	if (cpu->value[counter] == select && !force)
 		return;
 	cpu->value[counter] = select;
 	cpu->used |= BIT_ULL(counter);
@@ -119,17 +122,17 @@ void bpmu_select_set(unsigned int counter, u64 select, bool distrust)
 		bpmu_wrmsr(select_msr(counter), select);
 }
 
-void bpmu_selects_keep(u64 counters, bool distrust)
+void bpmu_selects_clear_others(u64 counters, bool force)
 {
 	struct selects *cpu = this_cpu_ptr(&selects);
-	u64 stale = (distrust ? cpu->counters : cpu->used) & ~counters;
+	u64 stale = (force ? cpu->counters : cpu->used) & ~counters;
 
 	cpu->used &= counters;
 	while (stale) {
 		unsigned int counter = bpmu_pop(&stale);
 
 		cpu->value[counter] = 0;
-		if (bpmu_selects.global || distrust)
+		if (bpmu_selects.global || force)
 			bpmu_wrmsr(select_msr(counter), 0);
 	}
 }

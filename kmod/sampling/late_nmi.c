@@ -6,9 +6,9 @@
  * its NMI is expected, and the handler claims that many for a limited time.
  *
  * On Intel an overflow's NMI follows so closely that, if another overtakes it, the two come back to
- * back, and the kernel knows to excuse the second. On AMD any number of other NMIs can come between,
- * and none can be told from the one that is expected. There the handler claims every NMI for that
- * time after each overflow, as perf's does.
+ * back, and the kernel knows to excuse the second. On AMD any number of other NMIs can come
+ * between, and none can be told from the one that is expected. There the handler claims every NMI
+ * for that time after each overflow, as perf's does.
  */
 #include <linux/jiffies.h>
 #include <linux/sched.h>

@@ -116,7 +116,8 @@ TEST_F(msr, perf_sees_that_the_extra_registers_keep_nothing)
 TEST_F(msr, a_fourth_fixed_counter_is_absent)
 {
 	need_kvm(_metadata);
-	SKIP_UNLESS(!is_amd() && !lab_has_fault("kvm-ignore-msrs"), "needs Intel registers that fault");
+	SKIP_UNLESS(!is_amd() && !lab_has_fault("kvm-ignore-msrs"),
+		    "needs Intel registers that fault");
 	EXPECT_EQ(!lab_has_fault("kvm-no-pmu"), msr_exists(FIXED_COUNTER(2)));
 	EXPECT_FALSE(msr_exists(FIXED_COUNTER(3)));
 }

@@ -71,8 +71,9 @@ TEST(a_group_that_needs_the_hosts_counter_names_the_host)
 	NEED_FAULT("kvm-busy-host");
 	need_virtual_pmu(_metadata);
 	SKIP_UNLESS(!lab_has_fault("kvm-four-counters"), "the host has counters to spare");
-	ASSERT_LT(0, asprintf(&list, "{%s,cycles:u}",
-			      repeated("branches:u", __builtin_popcountll(raw_general_counters()))));
+	ASSERT_LT(0,
+		  asprintf(&list, "{%s,cycles:u}",
+			   repeated("branches:u", __builtin_popcountll(raw_general_counters()))));
 	EXPECT_EQ(BAREPMU_REASON_HOST_HOLDS_COUNTERS, refusal_of(list, 0));
 	EXPECT_EQ(ENOSPC, errno);
 	EXPECT_HAS(open_error.message, "host");

@@ -199,7 +199,8 @@ TEST(every_reason_has_a_whole_message_even_for_the_longest_list)
 
 	for (int i = 0; i < BAREPMU_MAX_EVENTS; i++)
 		strcat(list, &",MEM_LOAD_UOPS_LLC_HIT_RETIRED:XSNP_HITM:c=2:e:u:k"[!i]);
-	for (refusal.reason = 1; refusal.reason <= BAREPMU_REASON_HOST_HOLDS_COUNTERS; refusal.reason++) {
+	for (refusal.reason = 1; refusal.reason <= BAREPMU_REASON_HOST_HOLDS_COUNTERS;
+	     refusal.reason++) {
 		error = explain(list, refusal);
 		EXPECT_TRUE(*error.remedy && !strchr(error.message, '{') &&
 			    !strchr(error.remedy, '{') &&

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Finding out which of the registers that CPUID promises are really there. A hypervisor may pass on
- * the host's CPUID and model number without the registers behind them. An absent register then
+ * This finds out which of the registers that CPUID promises are really there. A hypervisor may pass
+ * on the host's CPUID and model number without the registers behind them. An absent register then
  * raises #GP, or reads 0 and ignores writes.
  *
  * This runs once, when the module loads, and needs no reservation. Interrupts are off, so perf
@@ -11,7 +11,7 @@
 #include <linux/smp.h>
 #include <asm/asm.h>
 
-#include "backend.h"
+#include "presence.h"
 
 struct bpmu_absent bpmu_absent __read_mostly;
 
@@ -49,9 +49,9 @@ static bool rdpmc_works(unsigned int counter)
 	return works;
 }
 
-static void probe_here(void *argument)
+static void check_here(void *argument)
 {
-	bpmu_probe_fn **probe_family = argument;
+	bpmu_presence_fn **check_family = argument;
 	int index = bpmu_pmu_find_class();
 	struct bpmu_cpu_class *cpu_class;
 	u64 rest;
@@ -65,19 +65,19 @@ static void probe_here(void *argument)
 		if (!rdpmc_works(counter))
 			cpu_class->counters &= ~BIT_ULL(counter);
 	}
-	(*probe_family)(cpu_class);
+	(*check_family)(cpu_class);
 }
 
 /*
- * Take from each class the counters that one of its CPUs lacks. @probe_family does that for the
+ * Take from each class the counters that one of its CPUs lacks. @check_family does that for the
  * family's MSRs. Returns whether every class still has a general counter.
  */
-bool bpmu_probe_classes(bpmu_probe_fn *probe_family)
+bool bpmu_check_presence(bpmu_presence_fn *check_family)
 {
 	unsigned int cpu, index;
 
 	for_each_online_cpu(cpu)
-		smp_call_function_single(cpu, probe_here, &probe_family, true);
+		smp_call_function_single(cpu, check_here, &check_family, true);
 	for (index = 0; index < bpmu_model.nr_classes; index++)
 		if (!(bpmu_model.classes[index].counters & BPMU_GENERAL_COUNTERS))
 			return false;
