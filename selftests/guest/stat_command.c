@@ -113,7 +113,7 @@ static struct tool interrupt_run(const char *options, int slow, const char *acti
 
 	unlink("slow");
 	run = start_runs(options, slow, action);
-	while (access("slow", F_OK))
+	WAIT_WHILE(access("slow", F_OK))
 		sleep_ms(10);
 	kill(run.pid, SIGTERM);
 	return tool_finish(run);

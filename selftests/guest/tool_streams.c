@@ -98,12 +98,9 @@ static int forbid_waiting_for_entropy(void)
 TEST(no_subcommand_waits_for_entropy)
 {
 	static const char *const lines[] = {
-		"stat --json -o - true",
-		"stat --csv -o - true",
-		"list --cpu core2 --json cycles",
-		"encode --cpu core2 --json cycles",
-		"plan --json task-clock",
-		"doctor --json",
+		"stat --json -o - true",	  "stat --csv -o - true",
+		"list --cpu core2 --json cycles", "encode --cpu core2 --json cycles",
+		"plan --json task-clock",	  "doctor --json",
 	};
 
 	enter_scratch();

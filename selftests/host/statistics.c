@@ -110,8 +110,10 @@ TEST(an_estimate_is_rough_at_each_documented_limit)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		EXPECT_EQ(BAREPMU_RESULT_ESTIMATED | (cases[i].rough ? BAREPMU_RESULT_ROUGH : 0),
-			  sum_of(cases[i].first, cases[i].second).flags)
+		uint32_t rough = cases[i].rough ? BAREPMU_RESULT_ROUGH : 0;
+		uint32_t flags = sum_of(cases[i].first, cases[i].second).flags;
+
+		EXPECT_EQ(BAREPMU_RESULT_ESTIMATED | rough, flags)
 		TH_LOG("case %zu", i);
 	}
 }

@@ -127,21 +127,36 @@ uint64_t cli_now(void)
 	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
 }
 
-char *cli_read_line(const char *path)
+FILE *cli_open(const char *path)
 {
 	FILE *file = fopen(path, "re");
+
+	if (!file)
+		cli_check_shortage(errno);
+	return file;
+}
+
+ssize_t cli_getline(char **line, size_t *size, FILE *file)
+{
+	ssize_t length = getline(line, size, file);
+
+	if (length < 0 && !feof(file))
+		cli_check_shortage(errno);
+	return length;
+}
+
+char *cli_read_line(const char *path)
+{
+	FILE *file = cli_open(path);
 	char *line = NULL;
 	size_t size = 0;
 	int cause = 0;
 
-	if (!file) {
-		cli_check_shortage(errno);
+	if (!file)
 		return NULL;
-	}
-	if (getline(&line, &size, file) < 0)
+	if (cli_getline(&line, &size, file) < 0)
 		cause = feof(file) ? ENODATA : errno;
 	fclose(file);
-	cli_check_shortage(cause);
 	if (cause) {
 		free(line);
 		errno = cause;

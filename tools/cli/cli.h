@@ -58,6 +58,9 @@ bool cli_resembles(const char *typed, const char *name);
 
 /* Returns CLOCK_MONOTONIC, in nanoseconds. */
 uint64_t cli_now(void);
+/* These are fopen() for reading and getline(), with cli_check_shortage() after a failure. */
+FILE *cli_open(const char *path);
+ssize_t cli_getline(char **line, size_t *size, FILE *file);
 /* Returns a file's first line without its newline, for the caller to free(), or NULL and errno. */
 char *cli_read_line(const char *path);
 

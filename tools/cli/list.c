@@ -90,6 +90,8 @@ static void describe(const struct listing *listing, const char *name,
 
 	events = barepmu_events_parse(name, listing->cpu,
 				      BAREPMU_PARSE_BOTH_MODES | BAREPMU_PARSE_DESCRIBE, NULL);
+	if (!events)
+		cli_check_shortage(errno);
 	description->nr = barepmu_events_encode(events, 0, description->encodings, NULL);
 	if (description->nr < 0)
 		description->nr = 0;
@@ -259,6 +261,8 @@ static bool lacks_pmu(const char *cpu)
 	struct barepmu_events *events = barepmu_events_parse("r0", cpu, 0, NULL);
 	bool lacks = !events && errno == ENODEV;
 
+	if (!events)
+		cli_check_shortage(errno);
 	barepmu_events_free(events);
 	return lacks;
 }

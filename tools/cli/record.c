@@ -283,7 +283,11 @@ static void choose_fields(struct record *record)
 	}
 	if (record->registers)
 		*fields |= BAREPMU_FIELD_BIT(BAREPMU_FIELD_USER_REGISTERS);
-	if (record->data && !barepmu_get_info(&info, NULL))
+	if (!record->data)
+		return;
+	if (barepmu_get_info(&info, NULL))
+		cli_check_shortage(errno);
+	else
 		*fields |= info.sample_fields & DATA_FIELDS;
 }
 

@@ -9,7 +9,7 @@
 struct barepmu_series {
 	uint64_t *figures;
 	size_t length;
-	unsigned __int128 sum;
+	__uint128_t sum;
 };
 
 /* Returns the rounded mean, or 0 for an empty series. */

@@ -31,7 +31,7 @@
  */
 struct run {
 	struct barepmu_value sum;
-	unsigned __int128 estimate;
+	__uint128_t estimate;
 	uint64_t covered;
 	uint32_t gaps;
 	bool unscalable;

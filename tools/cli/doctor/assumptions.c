@@ -67,6 +67,8 @@ static bool could_open(const char *list)
 	struct barepmu *set = barepmu_open(list, NULL, NULL);
 	bool opened = set;
 
+	if (!opened)
+		cli_check_shortage(errno);
 	barepmu_close(set);
 	return opened;
 }

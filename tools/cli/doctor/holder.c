@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Finds out whether the NMI watchdog, perf, firmware or another user of barepmu holds the PMU. */
+#include <errno.h>
 #include <glob.h>
 #include <string.h>
 #include <unistd.h>
@@ -14,7 +15,8 @@ static int find_perf_user(void)
 	glob_t links = {};
 	int pid = 0;
 
-	glob("/proc/[0-9]*/fd/*", GLOB_NOSORT, NULL, &links);
+	if (glob("/proc/[0-9]*/fd/*", GLOB_NOSORT, NULL, &links) == GLOB_NOSPACE)
+		cli_check_shortage(ENOMEM);
 	for (size_t i = 0; i < links.gl_pathc && !pid; i++)
 		if (readlink(links.gl_pathv[i], target, sizeof(target)) == sizeof(target) - 1 &&
 		    !memcmp(target, perf_event, sizeof(target) - 1))
@@ -39,7 +41,7 @@ static void check_withheld(struct doctor *doctor)
 {
 	struct barepmu_info *info = &doctor->info;
 
-	barepmu_get_info(info, NULL);
+	cli_check_shortage(-barepmu_get_info(info, NULL));
 	if (info->firmware_counters)
 		doctor_finding(
 			doctor, "holder", WARNING,
@@ -62,6 +64,8 @@ bool check_holder(struct doctor *doctor)
 	int perf_user = 0;
 
 	barepmu_close(set);
+	if (!opened)
+		cli_check_shortage(error.code);
 	if (!opened && error.refusal.reason == BAREPMU_REASON_DEAD_PMU) {
 		doctor_finding(doctor, "counters", FAILED, error.remedy, "%s", error.message);
 		return false;

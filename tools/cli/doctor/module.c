@@ -41,6 +41,7 @@ static bool check_permissions(struct doctor *doctor)
 	struct barepmu_error error;
 
 	if (barepmu_get_info(&info, &error)) {
+		cli_check_shortage(error.code);
 		doctor_finding(doctor, "permissions", FAILED, error.remedy, "%s", error.message);
 		return false;
 	}

@@ -17,12 +17,12 @@
 /* Returns the first CPU's value of @key in /proc/cpuinfo, and adds it to @facts as @name. */
 static const char *cpu_fact(struct json_object *facts, const char *name, const char *key)
 {
-	FILE *file = fopen("/proc/cpuinfo", "re");
+	FILE *file = cli_open("/proc/cpuinfo");
 	struct json_object *value = NULL;
 	char *line = NULL;
 	size_t size = 0;
 
-	while (file && !value && getline(&line, &size, file) > 1) {
+	while (file && !value && cli_getline(&line, &size, file) > 1) {
 		line[strcspn(line, "\n")] = '\0';
 		if (!strncmp(line, key, strlen(key)) && line[strlen(key)] == '\t' &&
 		    strstr(line, ": "))
@@ -85,7 +85,7 @@ static void check_hypervisor(struct doctor *doctor)
 /* An EFI variable is four bytes of attributes and then its value. */
 static bool secure_boot_is_on(void)
 {
-	FILE *file = fopen(SECURE_BOOT, "re");
+	FILE *file = cli_open(SECURE_BOOT);
 	unsigned char bytes[5];
 	bool on;
 

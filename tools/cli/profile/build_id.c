@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "../cli.h"
 #include "build_id.h"
 
 int open_regular(const char *path)
@@ -56,29 +57,36 @@ struct build_id build_id_of_elf(Elf *elf)
 	return size > 0 ? from_bytes(bytes, size) : (struct build_id){};
 }
 
-static struct build_id read_and_close(int fd)
+/* A shortage is only warned of, since it is not worth the loss of a recording that is under way. */
+static struct build_id read_and_close(int fd, const char *name)
 {
 	struct build_id id = {};
-	Elf *elf;
+	int cause = errno;
 
-	if (fd < 0)
-		return id;
-	elf_version(EV_CURRENT);
-	elf = elf_begin(fd, ELF_C_READ, NULL);
-	id = build_id_of_elf(elf);
-	elf_end(elf);
-	close(fd);
+	if (fd >= 0) {
+		Elf *elf;
+
+		errno = 0;
+		elf_version(EV_CURRENT);
+		elf = elf_begin(fd, ELF_C_READ, NULL);
+		id = build_id_of_elf(elf);
+		cause = errno;
+		elf_end(elf);
+		close(fd);
+	}
+	if (!id.size && (cause == ENOMEM || cause == EMFILE || cause == ENFILE))
+		cli_error("the recording lacks the build id of %s: %s", name, strerror(cause));
 	return id;
 }
 
 struct build_id build_id_of_file(const char *path)
 {
-	return read_and_close(open_regular(path));
+	return read_and_close(open_regular(path), path);
 }
 
 struct build_id build_id_of_vdso(void)
 {
-	return read_and_close(open_vdso());
+	return read_and_close(open_vdso(), "the vDSO");
 }
 
 /*
@@ -87,7 +95,7 @@ struct build_id build_id_of_vdso(void)
  */
 struct build_id build_id_of_kernel(void)
 {
-	FILE *notes = fopen("/sys/kernel/notes", "re");
+	FILE *notes = cli_open("/sys/kernel/notes");
 	struct build_id id = {};
 	char body[1024];
 	Elf64_Nhdr note;

@@ -85,6 +85,15 @@ static bool can_set_aside(const struct destination *output)
 	return !obstacle;
 }
 
+/* This is the temporary file until it is published, for the sake of an exit for lack of memory. */
+static const char *unfinished;
+
+static void remove_unfinished(void)
+{
+	if (unfinished)
+		unlink(unfinished);
+}
+
 /* The file gets mode 0600, since a profile shows where code and data lie. */
 static bool open_temporary(struct destination *output, bool replaces)
 {
@@ -93,8 +102,11 @@ static bool open_temporary(struct destination *output, bool replaces)
 
 	output->temporary = cli_format("%.*s" TEMPORARY_SUFFIX, (int)length, output->target);
 	output->fd = mkostemp(output->temporary, O_CLOEXEC);
-	if (output->fd >= 0)
+	if (output->fd >= 0) {
+		unfinished = output->temporary;
+		atexit(remove_unfinished);
 		return true;
+	}
 	if (replaces && errno == EACCES)
 		return refuse(output, "its directory is not writable, so it cannot be replaced");
 	return refuse(output, strerror(errno));
@@ -123,6 +135,7 @@ static bool open_target(struct destination *output, const char *path)
 
 static void free_names(struct destination *output)
 {
+	unfinished = NULL;
 	free(output->temporary);
 	free(output->target);
 }
@@ -158,6 +171,7 @@ static bool set_aside(const char *path)
 
 bool destination_publish(struct destination *output)
 {
+	unfinished = NULL;
 	if (!output->temporary)
 		return true;
 	if (set_aside(output->target)) {

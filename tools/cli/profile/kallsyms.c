@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "../cli.h"
 #include "kallsyms.h"
 
 bool kallsyms_next(FILE *file, struct kallsyms_line *line)
@@ -19,7 +20,7 @@ bool kallsyms_next(FILE *file, struct kallsyms_line *line)
 
 uint64_t kallsyms_address(const char *path, const char *name)
 {
-	FILE *file = fopen(path, "re");
+	FILE *file = cli_open(path);
 	struct kallsyms_line line;
 	bool found = false;
 

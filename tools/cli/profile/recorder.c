@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <elfutils/libdwfl.h>
+#include <errno.h>
 #include <limits.h>
 #include <sys/mman.h>
 
@@ -178,7 +179,9 @@ static void add_modules(struct writer *writer)
 	static const Dwfl_Callbacks no_files;
 	Dwfl *session = cli_must_have(dwfl_begin(&no_files));
 
-	dwfl_linux_kernel_report_modules(session);
+	errno = 0;
+	if (dwfl_linux_kernel_report_modules(session))
+		cli_check_shortage(errno);
 	dwfl_report_end(session, NULL, NULL);
 	dwfl_getmodules(session, add_module, writer, 0);
 	dwfl_end(session);

@@ -18,6 +18,7 @@ bool journal_load(struct journal *journal)
 	FILE *file = fopen(JOURNAL, "re");
 	char *line = NULL;
 	size_t size = 0;
+	bool whole;
 
 	if (!file && errno == ENOENT)
 		return true;
@@ -27,9 +28,13 @@ bool journal_load(struct journal *journal)
 	}
 	while (getline(&line, &size, file) > 0)
 		append(journal, cli_format("%.*s", (int)strcspn(line, "\n"), line));
+	/* Part of a journal would be saved as the whole. */
+	whole = feof(file);
+	if (!whole)
+		cli_error("cannot read " JOURNAL ": %s", strerror(errno));
 	free(line);
 	fclose(file);
-	return true;
+	return whole;
 }
 
 /* A draft that an interrupted run left is removed, since it might be a link to another file. */

@@ -96,7 +96,7 @@ static bool stop_watchdog(struct journal *journal)
 
 static bool create_group(struct journal *journal)
 {
-	if (getgrnam(GROUP))
+	if (find_group())
 		return true;
 	if (!run_program((char *[]){ "groupadd", "--system", GROUP, NULL }, false))
 		return false;
@@ -119,7 +119,7 @@ static bool add_user(struct journal *journal, const char *user)
 /* The udev rule does the same, but it may be missing, or have run before there was a group. */
 static bool share_device(struct journal *journal)
 {
-	const struct group *group = getgrnam(GROUP);
+	const struct group *group = find_group();
 	struct stat device;
 
 	if (!group)
@@ -140,7 +140,7 @@ static bool share_device(struct journal *journal)
 
 static bool write_boot_file(struct journal *journal, const struct boot_file *file)
 {
-	if (file->needs_group && !getgrnam(GROUP))
+	if (file->needs_group && !find_group())
 		return true;
 	if (!faccessat(AT_FDCWD, file->path, F_OK, AT_SYMLINK_NOFOLLOW)) {
 		printf("%s is already there, and is left as it is\n", file->path);
@@ -158,7 +158,9 @@ static bool write_boot_file(struct journal *journal, const struct boot_file *fil
 /* What can be foreseen is refused before anything changes. */
 static bool can_set_up(const struct request *request, const struct journal *journal)
 {
+	errno = 0;
 	if (request->user && !getpwnam(request->user)) {
+		cli_check_shortage(errno);
 		cli_error("there is no user '%s'", request->user);
 		return false;
 	}

@@ -40,6 +40,8 @@ extern const struct boot_file boot_files[];
 
 bool module_is_loaded(void);
 bool watchdog_is_on(void);
+/* Returns the entry of GROUP, or NULL if there is no such group. */
+const struct group *find_group(void);
 bool is_member(const char *user);
 /* Runs a program from PATH, without a shell. If @quiet, its output and failure go unseen. */
 bool run_program(char *const argv[], bool quiet);

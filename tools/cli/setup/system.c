@@ -35,9 +35,20 @@ bool watchdog_is_on(void)
 	return on;
 }
 
+const struct group *find_group(void)
+{
+	const struct group *group;
+
+	errno = 0;
+	group = getgrnam(GROUP);
+	if (!group)
+		cli_check_shortage(errno);
+	return group;
+}
+
 bool is_member(const char *user)
 {
-	const struct group *group = getgrnam(GROUP);
+	const struct group *group = find_group();
 
 	for (char **member = group ? group->gr_mem : NULL; member && *member; member++)
 		if (!strcmp(*member, user))

@@ -36,7 +36,7 @@ static bool undo_watchdog(void)
 
 static bool undo_group(void)
 {
-	const struct group *group = getgrnam(GROUP);
+	const struct group *group = find_group();
 
 	if (!group)
 		return true;
@@ -128,13 +128,16 @@ static bool undo_line(const char *line)
 bool setup_undo(struct journal *journal)
 {
 	struct barepmu_info info = { .size = sizeof(info) };
+	int err;
 
 	if (!journal->nr_lines) {
 		puts("setup has changed nothing, so there is nothing to undo");
 		return true;
 	}
 	/* The kernel would say that the watchdog is on, though it got no counter. */
-	if (!barepmu_get_info(&info, NULL) && info.hardware_sets) {
+	err = barepmu_get_info(&info, NULL);
+	cli_check_shortage(-err);
+	if (!err && info.hardware_sets) {
 		cli_error("process %d is counting, so nothing was undone", info.holder_pid);
 		cli_hint("let it finish, or end it");
 		return false;

@@ -72,7 +72,7 @@ static struct caveat wrong_core_type(const struct results *results, const struct
 	return not_counted("wrong_core_type", cause, remedy);
 }
 
-static struct caveat confined(const struct target *target, bool turns)
+static struct caveat left_its_cpus(const struct target *target, bool turns)
 {
 	return not_counted(
 		"confined",
@@ -101,7 +101,7 @@ static struct caveat missed_all(const struct results *results, const struct targ
 	if (gaps & BAREPMU_GAP_CORE_TYPE)
 		return wrong_core_type(results, target, event, turns);
 	if (gaps & BAREPMU_GAP_CONFINED)
-		return confined(target, turns);
+		return left_its_cpus(target, turns);
 	if (turns)
 		return not_counted("no_turn",
 				   cli_format("the %s was over before the event's turn came",

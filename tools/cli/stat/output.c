@@ -91,7 +91,7 @@ static void make_legend(struct output *output, struct content *content)
 
 int output_report(struct output *output, const struct results *results, const struct target *target)
 {
-	static void (*const printers[])(FILE * file, const struct content *content) = {
+	static __typeof__(print_table) *const printers[] = {
 		[FORMAT_TABLE] = print_table,
 		[FORMAT_JSON] = print_json,
 		[FORMAT_CSV] = print_csv,

@@ -5,8 +5,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "codes.h"
 #include "run.h"
+#include "verbose.h"
 
 /**
  * struct runner - what all the runs share
@@ -197,8 +197,8 @@ static int run_once(struct runner *runner, struct run *run)
 		return status;
 	}
 	if (options->verbose)
-		codes_describe(runner->schedule, run->pass, runner->target->sets[0].set,
-			       !output_owns_stderr(runner->output));
+		verbose_describe(runner->schedule, run->pass, runner->target->sets[0].set,
+				 !output_owns_stderr(runner->output));
 
 	if (progress)
 		fprintf(stderr, "[run %zu of %zu] ", run->number + 1, runner->nr_runs);

@@ -2,6 +2,7 @@
 /* Going through the events that a CPU has. */
 #include "../error.h"
 #include "processor.h"
+#include "shortage.h"
 #include "source.h"
 #include "terms.h"
 
@@ -37,6 +38,7 @@ int barepmu_events_list(const char *cpu,
 			int (*visit)(const struct barepmu_entry *entry, void *context),
 			void *context, struct barepmu_error *error)
 {
+	unsigned int mark = bpmu_shortage_mark();
 	const struct bpmu_source *source;
 	struct bpmu_processor processor;
 	const struct walk walk = {
@@ -52,5 +54,5 @@ int barepmu_events_list(const char *cpu,
 	for_each_source(source)
 		if (!ret && source->list)
 			ret = source->list(&walk.listing);
-	return ret;
+	return bpmu_shortage_since(mark, error) ?: ret;
 }

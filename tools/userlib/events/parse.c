@@ -10,6 +10,7 @@
 #include "processor.h"
 #include "query.h"
 #include "resolve.h"
+#include "shortage.h"
 #include "syntax.h"
 #include "terms.h"
 #include "trial.h"
@@ -257,6 +258,7 @@ static int parse(struct parser *parser, const struct bpmu_processor *cpu,
 static struct barepmu_events *parse_for(const char *list, const struct bpmu_processor *cpu,
 					unsigned int flags, struct barepmu_error *error)
 {
+	unsigned int mark = bpmu_shortage_mark();
 	struct parser *parser = malloc(sizeof(*parser));
 	struct barepmu_events *events = NULL;
 	int ret;
@@ -274,6 +276,7 @@ static struct barepmu_events *parse_for(const char *list, const struct bpmu_proc
 	parser->query.error = error;
 	ret = parse(parser, cpu, &events);
 	free(parser);
+	ret = bpmu_shortage_since(mark, error) ?: ret;
 	if (!ret)
 		return events;
 	barepmu_events_free(events);

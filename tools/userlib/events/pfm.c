@@ -12,6 +12,7 @@
 
 #include "pfm.h"
 #include "processor.h"
+#include "shortage.h"
 #include "terms.h"
 #include "words.h"
 
@@ -103,12 +104,20 @@ bool bpmu_pfm_open(const struct bpmu_processor *cpu, unsigned int type,
 	return found;
 }
 
+/* libpfm4 allocates even to describe an event. */
+static bool succeeded(int status)
+{
+	if (status == PFM_ERR_NOMEM)
+		bpmu_shortage_note(ENOMEM);
+	return status == PFM_SUCCESS;
+}
+
 bool bpmu_pfm_next(const struct bpmu_pfm_table *table, struct bpmu_pfm_row *row)
 {
 	int index = row->name ? pfm_get_event_next(row->index) : table->first;
 	pfm_event_info_t info = { .size = sizeof(info) };
 
-	if (index < 0 || pfm_get_event_info(index, PFM_OS_NONE, &info) != PFM_SUCCESS)
+	if (index < 0 || !succeeded(pfm_get_event_info(index, PFM_OS_NONE, &info)))
 		return false;
 	*row = (struct bpmu_pfm_row){
 		.index = index,
@@ -145,17 +154,19 @@ int bpmu_pfm_row_load(struct bpmu_pfm_row *row)
 {
 	pfm_event_info_t event = { .size = sizeof(event) };
 
-	pfm_get_event_info(row->index, PFM_OS_NONE, &event);
+	if (!succeeded(pfm_get_event_info(row->index, PFM_OS_NONE, &event)))
+		return -ENOMEM;
 	row->masks = calloc(event.nattrs + 1, sizeof(*row->masks));
 	row->masks_same_as = calloc(event.nattrs + 1, sizeof(*row->masks_same_as));
 	if (!row->masks || !row->masks_same_as) {
 		bpmu_pfm_row_unload(row);
+		bpmu_shortage_note(ENOMEM);
 		return -ENOMEM;
 	}
 	for (int i = 0; i < event.nattrs; i++) {
 		pfm_event_attr_info_t info = { .size = sizeof(info) };
 
-		if (pfm_get_event_attr_info(row->index, i, PFM_OS_NONE, &info) != PFM_SUCCESS)
+		if (!succeeded(pfm_get_event_attr_info(row->index, i, PFM_OS_NONE, &info)))
 			continue;
 		if (info.type != PFM_ATTR_UMASK) {
 			row->terms |= term_of(info.name);
@@ -243,8 +254,10 @@ int bpmu_pfm_encode(const struct bpmu_pfm_table *table, const char *text, uint64
 	char *whole;
 
 	/* Without the table's name, "cycles" would come back as one of perf's enumerators. */
-	if (asprintf(&whole, "%s::%s", table->name, text) < 0)
+	if (asprintf(&whole, "%s::%s", table->name, text) < 0) {
+		bpmu_shortage_note(ENOMEM);
 		return -ENOMEM;
+	}
 	encode_here(whole, &answer);
 	/* A program that started libpfm4 itself has chosen its tables, and may be using it now. */
 	if (answer.status == PFM_ERR_NOTFOUND && started_here)
@@ -257,6 +270,7 @@ int bpmu_pfm_encode(const struct bpmu_pfm_table *table, const char *text, uint64
 	case PFM_SUCCESS:
 		return 0;
 	case PFM_ERR_NOMEM:
+		bpmu_shortage_note(ENOMEM);
 		return -ENOMEM;
 	case PFM_ERR_NOTFOUND:
 		return -EPERM;

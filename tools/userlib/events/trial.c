@@ -11,6 +11,7 @@
 #include "../error.h"
 #include "list.h"
 #include "processor.h"
+#include "shortage.h"
 #include "terms.h"
 #include "trial.h"
 #include "typical.h"
@@ -32,8 +33,10 @@ static int ask_module(const struct bpmu_processor *cpu, const struct barepmu_eve
 	if (!cpu->host)
 		return -ENODEV;
 	trial = bpmu_events_allocate(cpu, nr);
-	if (!trial)
+	if (!trial) {
+		bpmu_shortage_note(ENOMEM);
 		return -ENOMEM;
+	}
 	for (size_t i = 0; i < nr; i++) {
 		trial->array[i] = array[i];
 		trial->array[i].group = 0;
@@ -41,6 +44,7 @@ static int ask_module(const struct bpmu_processor *cpu, const struct barepmu_eve
 	}
 	ret = barepmu_plan(trial, options, NULL, &error);
 	free(trial);
+	bpmu_shortage_note(-ret);
 	return ret && error.refusal.reason ? (int)error.refusal.reason : ret;
 }
 

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* Comparing words and reading numbers. Nothing here depends on the locale. */
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "shortage.h"
 #include "words.h"
 
 static int lower(char c)
@@ -93,8 +95,10 @@ bool bpmu_read_number(const char *path, uint64_t *value)
 	char line[32] = "";
 	bool read;
 
-	if (!file)
+	if (!file) {
+		bpmu_shortage_note(errno);
 		return false;
+	}
 	read = fgets(line, sizeof(line), file);
 	fclose(file);
 	line[strcspn(line, "\n")] = '\0';

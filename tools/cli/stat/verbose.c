@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
 
-#include "codes.h"
+#include "verbose.h"
 
 static void describe_code(FILE *text, const struct barepmu_code *code, unsigned int counter)
 {
@@ -41,7 +41,7 @@ static char *describe(const struct barepmu_event *event, const struct barepmu_pl
 	return cli_must_have(ferror(text) | fclose(text) ? NULL : description);
 }
 
-void codes_describe(struct schedule *schedule, size_t pass, const struct barepmu *set, bool show)
+void verbose_describe(struct schedule *schedule, size_t pass, const struct barepmu *set, bool show)
 {
 	const struct barepmu_passes *passes = schedule->passes;
 	const struct barepmu_events *list = barepmu_passes_events(passes, pass);
