@@ -158,10 +158,25 @@ static void put_instruction_latency(struct bpmu_ring_writer *writer, const struc
 	put_number(writer, origin->hit->instruction_latency);
 }
 
-/* Only the adaptive PEBS records, which began with format 4, have room for two latencies. */
-static bool has_adaptive_pebs(void)
+/* The older formats of PEBS have no room for two latencies. */
+static bool has_modern_pebs(void)
 {
-	return bpmu_model.features & BAREPMU_FEATURE_PEBS && bpmu_model.pebs_format >= 4;
+	return bpmu_model.pebs_adaptive || bpmu_model.pebs_architectural;
+}
+
+static bool has_level(const struct origin *origin)
+{
+	return origin->hit && origin->hit->level;
+}
+
+static void put_level(struct bpmu_ring_writer *writer, const struct origin *origin)
+{
+	put_number(writer, origin->hit->level);
+}
+
+static bool has_pebs(void)
+{
+	return bpmu_model.features & BAREPMU_FEATURE_PEBS;
 }
 
 static const struct field fields[] = {
@@ -184,7 +199,13 @@ static const struct field fields[] = {
 		.size = number_size,
 		.present = has_instruction_latency,
 		.put = put_instruction_latency,
-		.available = has_adaptive_pebs,
+		.available = has_modern_pebs,
+	},
+	[BAREPMU_FIELD_LEVEL] = {
+		.size = number_size,
+		.present = has_level,
+		.put = put_level,
+		.available = has_pebs,
 	},
 };
 

@@ -183,6 +183,36 @@ TEST(a_sample_has_the_counts_of_its_group)
 	EXPECT_LT(last[2], kept.values[3].count);
 }
 
+/* In the lab a load hits the L2 cache after 100 cycles, and its instruction takes 23 more. */
+TEST(a_precise_load_has_its_level_and_where_there_is_one_a_second_latency)
+{
+	const uint32_t second = BAREPMU_FIELD_BIT(BAREPMU_FIELD_INSTRUCTION_LATENCY);
+	const bool has_second = lab_cpu_is("sapphirerapids");
+	const struct barepmu_record_sample *sample;
+	unsigned int seen = 0;
+	struct barepmu *set;
+	uint64_t word = 0;
+
+	NEED_LAB();
+	SKIP_UNLESS(has_second || lab_cpu_is("sandybridge") || lab_cpu_is("skylake"),
+		    "needs a model with load latency on one type of core");
+	EXPECT_EQ(has_second ? second : 0, raw_info().sample_fields & second);
+	set = OPEN("mem-loads:upp:ldlat=3", .period = PERIOD,
+		   .sample_fields = second | BAREPMU_FIELD_BIT(BAREPMU_FIELD_LEVEL));
+	counted_loop(TURNS, &word, barepmu_fd(set), BAREPMU_IOC_START);
+	ASSERT_EQ(0, barepmu_stop(set));
+	for (; (sample = next_sample(set)); seen++) {
+		const struct barepmu_field_number *latency = FIELD(sample, INSTRUCTION_LATENCY);
+		const struct barepmu_field_number *level = FIELD(sample, LEVEL);
+
+		EXPECT_EQ(100, sample->latency);
+		EXPECT_EQ(has_second ? 123 : 0, latency ? latency->value : 0);
+		/* Sapphire Rapids names no source unless an auxiliary event runs beside the load. */
+		EXPECT_EQ(has_second ? 0 : BAREPMU_LEVEL_L2, level ? level->value : 0);
+	}
+	EXPECT_EQ(TURNS / PERIOD, seen);
+}
+
 TEST(a_reader_that_knows_no_fields_passes_over_them)
 {
 	struct barepmu *set;

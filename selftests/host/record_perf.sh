@@ -76,6 +76,12 @@ tap_equal 'perf script shows the chosen registers' 'ABI:2 SP IP=ip CS:0x33' \
 tap_equal 'perf script names both events' 'branches:u: instructions:u:' \
 	"$(script two -F event | sort -u | xargs)"
 tap_equal 'perf script shows load latencies' 100 "$(script loads -F weight | sort -u | xargs)"
+# Sapphire Rapids has a second latency, and names no cache without its auxiliary event.
+if [[ $* == *sapphirerapids* ]]; then
+	tap_equal "and the instruction's latency" 123 "$(script loads -F ins_lat | sort -u | xargs)"
+else
+	tap_contains 'and the level of the cache' 'L2 hit' "$(script loads -F data_src | sort -u)"
+fi
 tap_contains 'perf knows the build id' "$(perf buildid-list -i "$(find root -name hotspots)")" \
 	"$(perf buildid-list -f -i split.data)"
 tap_equal 'perf had no complaint' '' "$(grep -v '^Failed to open \|^$' errors)"

@@ -111,8 +111,12 @@ void scene_fork(struct scene *scene, int32_t pid, int32_t tid)
 
 void scene_stack(struct scene *scene, const uint64_t *frames, size_t nr)
 {
+	const struct barepmu_field_number level = { { BAREPMU_FIELD_LEVEL, sizeof(level) },
+						    BAREPMU_LEVEL_L1 };
+	size_t size = sizeof(struct barepmu_record_sample) + nr * sizeof(*frames);
+	bool is_load = scene->event == SCENE_LOADS;
 	struct barepmu_record_sample *record = new_record(scene, BAREPMU_RECORD_SAMPLE,
-							  sizeof(*record) + nr * sizeof(*frames));
+							  size + is_load * sizeof(level));
 
 	record->header.event = scene->event;
 	record->header.flags = frames[0] >> 63 ? BAREPMU_RECORD_KERNEL : 0;
@@ -120,7 +124,8 @@ void scene_stack(struct scene *scene, const uint64_t *frames, size_t nr)
 	record->period = scene->period;
 	record->latency = scene->latency;
 	record->address = 0xda7a;
-	record->source = 1;
+	if (is_load)
+		memcpy((char *)record + size, &level, sizeof(level));
 	record->nr_frames = nr;
 	for (size_t i = 0; i < nr; i++) {
 		record->frames[i] = frames[i];

@@ -18,7 +18,9 @@
 #define IBS_RATE_LIMIT "kernel.perf_event_max_sample_rate"
 #define IBS_TIME_LIMIT "kernel.perf_cpu_time_max_percent"
 /* These are the optional fields that -d records, where the machine has them. */
-#define DATA_FIELDS BAREPMU_FIELD_BIT(BAREPMU_FIELD_INSTRUCTION_LATENCY)
+#define DATA_FIELDS                                             \
+	(BAREPMU_FIELD_BIT(BAREPMU_FIELD_INSTRUCTION_LATENCY) | \
+	 BAREPMU_FIELD_BIT(BAREPMU_FIELD_LEVEL))
 /* No more are taken from one ring at a time, so that a busy one starves neither others nor Ctrl-C. */
 #define RECORDS_PER_TURN 16384
 

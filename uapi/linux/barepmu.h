@@ -481,6 +481,8 @@ enum barepmu_field_type {
 	BAREPMU_FIELD_GROUP_COUNTS = 2, /* struct barepmu_field_counts */
 	/* struct barepmu_field_number: cycles from the instruction's dispatch to its retirement */
 	BAREPMU_FIELD_INSTRUCTION_LATENCY = 3,
+	/* struct barepmu_field_number: the enum barepmu_level from which a load got its data */
+	BAREPMU_FIELD_LEVEL = 4,
 };
 
 #define BAREPMU_FIELD_BIT(type) (1U << (type))

@@ -38,7 +38,7 @@ static struct barepmu_event any_event(struct fuzzer *fuzzer)
 		event.flags |= BAREPMU_EVENT_KERNEL;
 	if (fuzz_one_in(fuzzer, 12)) {
 		event.period = PERIOD;
-		event.sample_fields = fuzz_below(fuzzer, 16);
+		event.sample_fields = fuzz_below(fuzzer, 32);
 		if (event.sample_fields & BAREPMU_FIELD_BIT(BAREPMU_FIELD_USER_STACK))
 			event.stack_bytes = 8 * (1 + fuzz_below(fuzzer, 128));
 		if (fuzz_one_in(fuzzer, 4))

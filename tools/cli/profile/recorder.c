@@ -17,6 +17,7 @@ struct mapping {
 	uint64_t offset;
 	struct build_id id;
 	const char *path;
+	bool is_data;
 };
 
 int recorder_start(struct recorder *recorder, int fd, const struct recording *recording)
@@ -59,47 +60,86 @@ static void add_mapping(struct writer *writer, const struct barepmu_record *orig
 
 	if (mapping->id.size)
 		misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
+	if (mapping->is_data)
+		misc |= PERF_RECORD_MISC_MMAP_DATA;
 	out = writer_begin_record(writer, PERF_RECORD_MMAP2, misc);
 	put_thread(out, origin);
 	bytes_put64(out, mapping->start);
 	bytes_put64(out, mapping->length);
 	bytes_put64(out, mapping->offset);
 	bytes_put(out, &mapping->id, sizeof(mapping->id));
-	bytes_put32(out, PROT_READ | PROT_EXEC);
+	bytes_put32(out, mapping->is_data ? PROT_READ : PROT_READ | PROT_EXEC);
 	bytes_put32(out, MAP_PRIVATE);
 	bytes_put_text(out, mapping->path, strnlen(mapping->path, PATH_MAX - 1));
 	end_with_origin(writer, origin);
 }
 
 /* The module repeats all of a process's mappings whenever one changes, hence the cache. */
-static bool identify_file(struct recorder *recorder, const char *path, struct build_id *id)
+static const struct known_file *identify_file(struct recorder *recorder, const char *path)
 {
 	struct known_file *known;
 	struct stat file;
 
 	if (stat(path, &file))
-		return false;
+		return NULL;
 	known = &recorder->known[file.st_ino % RECORDER_KNOWN_FILES];
-	if (known->device != file.st_dev || known->inode != file.st_ino ||
-	    known->changed.tv_sec != file.st_ctim.tv_sec ||
-	    known->changed.tv_nsec != file.st_ctim.tv_nsec)
-		*known = (struct known_file){ file.st_dev, file.st_ino, file.st_ctim,
-					      build_id_of_file(path) };
-	*id = known->id;
-	return true;
+	if (known->device == file.st_dev && known->inode == file.st_ino &&
+	    known->changed.tv_sec == file.st_ctim.tv_sec &&
+	    known->changed.tv_nsec == file.st_ctim.tv_nsec)
+		return known;
+	*known = (struct known_file){ .device = file.st_dev,
+				      .inode = file.st_ino,
+				      .changed = file.st_ctim,
+				      .id = build_id_of_file(path) };
+	if (recorder->recording.stack_bytes)
+		known->segments = segments_of_file(path);
+	return known;
+}
+
+/*
+ * To unwind a stack, perf looks up a file's unwind tables by their address in the process. They lie
+ * outside the code, and the module reports only code, so their place is worked out from the file.
+ */
+static void add_data_mappings(struct writer *writer, const struct barepmu_record_map *map,
+			      const struct known_file *file)
+{
+	const struct segment *code = segments_find_code(&file->segments, map->file_offset);
+
+	for (size_t i = 0; code && i < file->segments.nr; i++) {
+		const struct segment *segment = &file->segments.list[i];
+		uint64_t code_start = map->start - (map->file_offset - code->offset);
+		struct mapping data = {
+			.start = code_start + segment->address - code->address,
+			.length = segment->length,
+			.offset = segment->offset,
+			.id = file->id,
+			.path = map->path,
+			.is_data = true,
+		};
+
+		if (!segment->executable)
+			add_mapping(writer, &map->header, &data);
+	}
 }
 
 static void add_user_mapping(struct recorder *recorder, const struct barepmu_record_map *map)
 {
-	struct mapping mapping = { map->start, map->length, map->file_offset, {}, map->path };
+	struct mapping mapping = { .start = map->start,
+				   .length = map->length,
+				   .offset = map->file_offset,
+				   .path = map->path };
 
 	if (map->path[0] == '/') {
 		/* In a container the path means another file. */
 		char *inside = cli_format("/proc/%d/root%s", map->header.pid, map->path);
+		const struct known_file *file = identify_file(recorder, inside) ?:
+							identify_file(recorder, map->path);
 
-		if (!identify_file(recorder, inside, &mapping.id))
-			identify_file(recorder, map->path, &mapping.id);
 		free(inside);
+		if (file) {
+			mapping.id = file->id;
+			add_data_mappings(&recorder->writer, map, file);
+		}
 	} else if (!map->path[0]) {
 		mapping.path = ANONYMOUS_OBJECT;
 		mapping.offset = map->start;

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "sample.h"
+#include "segments.h"
 
 #define RECORDER_KNOWN_FILES 512
 
@@ -15,6 +16,7 @@ struct known_file {
 	ino_t inode;
 	struct timespec changed;
 	struct build_id id;
+	struct segments segments; /* These are read only if the samples have stacks. */
 };
 
 struct recorder {

@@ -185,16 +185,16 @@ static uint64_t latencies(const struct barepmu_record_sample *sample)
 	return weight.full;
 }
 
-/* Only the codes of the core's own caches mean the same on every Intel model. */
-static uint64_t data_source(bool load_latency, uint64_t source)
+static uint64_t data_source(bool load_latency, const struct barepmu_record_sample *sample)
 {
-	static const uint8_t levels[16] = {
-		[1] = PERF_MEM_LVL_L1,
-		[2] = PERF_MEM_LVL_LFB,
-		[3] = PERF_MEM_LVL_L2,
-		[4] = PERF_MEM_LVL_L3,
+	static const uint8_t levels[] = {
+		[BAREPMU_LEVEL_L1] = PERF_MEM_LVL_L1,
+		[BAREPMU_LEVEL_FILL_BUFFER] = PERF_MEM_LVL_LFB,
+		[BAREPMU_LEVEL_L2] = PERF_MEM_LVL_L2,
+		[BAREPMU_LEVEL_L3] = PERF_MEM_LVL_L3,
 	};
-	uint8_t level = load_latency ? levels[source % ARRAY_SIZE(levels)] : 0;
+	uint64_t number = find_number(sample, BAREPMU_FIELD_LEVEL);
+	uint8_t level = number < ARRAY_SIZE(levels) ? levels[number] : 0;
 	union perf_mem_data_src known = {
 		.mem_op = load_latency ? PERF_MEM_OP_LOAD : PERF_MEM_OP_NA,
 		.mem_lvl = level ? level | PERF_MEM_LVL_HIT : PERF_MEM_LVL_NA,
@@ -236,8 +236,7 @@ void sample_write(struct writer *writer, const struct recording *recording,
 			  MAX_RECORD_BYTES - BYTES_AFTER_STACK - (out->size - writer->record));
 	if (recording->data) {
 		bytes_put64(out, latencies(sample));
-		bytes_put64(out,
-			    data_source(recording->load_latency[record->event], sample->source));
+		bytes_put64(out, data_source(recording->load_latency[record->event], sample));
 	}
 	writer_end_record(writer);
 }

@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: MIT
+#include <gelf.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "build_id.h"
+#include "segments.h"
+
+#define PAGE_BYTES 4096
+
+struct segments segments_of_file(const char *path)
+{
+	struct segments segments = {};
+	int fd = open_regular(path);
+	GElf_Phdr header;
+	Elf *elf;
+
+	if (fd < 0)
+		return segments;
+	elf_version(EV_CURRENT);
+	elf = elf_begin(fd, ELF_C_READ, NULL);
+	for (int i = 0; segments.nr < MAX_SEGMENTS && gelf_getphdr(elf, i, &header); i++) {
+		uint64_t slack = header.p_vaddr % PAGE_BYTES;
+
+		if (header.p_type != PT_LOAD || !header.p_filesz)
+			continue;
+		segments.list[segments.nr++] = (struct segment){
+			.address = header.p_vaddr - slack,
+			.length = roundup(header.p_filesz + slack, PAGE_BYTES),
+			.offset = header.p_offset - slack,
+			.executable = header.p_flags & PF_X,
+		};
+	}
+	elf_end(elf);
+	close(fd);
+	return segments;
+}
+
+const struct segment *segments_find_code(const struct segments *segments, uint64_t offset)
+{
+	for (size_t i = 0; i < segments->nr; i++) {
+		const struct segment *segment = &segments->list[i];
+
+		if (segment->executable && offset - segment->offset < segment->length)
+			return segment;
+	}
+	return NULL;
+}
