@@ -4,16 +4,22 @@
 
 #define FILLER 0xa5a5a5a5a5a5a5a5
 
-#define LONGER(type)               \
-	struct {                   \
-		struct type known; \
-		uint64_t tail;     \
+#define DEFINE_LONGER(name)                  \
+	struct longer_##name {               \
+		struct barepmu_##name known; \
+		uint64_t tail;               \
 	}
+
+DEFINE_LONGER(event);
+DEFINE_LONGER(info);
+DEFINE_LONGER(placement);
+DEFINE_LONGER(read);
+DEFINE_LONGER(thread);
 
 TEST(information_and_details_end_in_zeros)
 {
-	LONGER(barepmu_info) info = { .tail = FILLER };
-	LONGER(barepmu_read) detail = { .tail = FILLER };
+	struct longer_info info = { .tail = FILLER };
+	struct longer_read detail = { .tail = FILLER };
 	struct barepmu *set = must_open(_metadata, "task-clock", NULL);
 	struct barepmu_value value;
 
@@ -30,8 +36,8 @@ TEST(arrays_have_the_callers_stride)
 {
 	struct barepmu_events *events;
 	struct barepmu_placement expected[2];
-	LONGER(barepmu_placement) placements[2] = { { .tail = FILLER }, { .tail = FILLER } };
-	const LONGER(barepmu_event) * array;
+	struct longer_placement placements[2] = { { .tail = FILLER }, { .tail = FILLER } };
+	const struct longer_event *array;
 
 	NEED_PMU();
 	events = barepmu_events_parse("instructions,branches", NULL, 0, NULL);
@@ -60,7 +66,7 @@ TEST(threads_have_the_callers_stride)
 		.flags = BAREPMU_SET_INHERIT | BAREPMU_SET_KEEP_THREADS,
 	};
 	struct barepmu *set = must_open(_metadata, "task-clock", &options);
-	LONGER(barepmu_thread) * threads;
+	struct longer_thread *threads;
 	struct barepmu_thread *result;
 	struct barepmu_value *values;
 	pid_t tid;

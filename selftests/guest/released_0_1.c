@@ -13,10 +13,6 @@
 
 #include <kselftest_harness.h>
 
-#ifdef BAREPMU_INFO_SIZE_VER0
-#error "this needs the headers of release 0.1.0"
-#endif
-
 #define PAGE 4096
 #define PERIOD 100003
 #define AT_EDGE(type, nr) ((struct type *)at_edge((nr) * sizeof(struct type)))
@@ -58,6 +54,12 @@ static pid_t run_a_thread(void)
 	if (!pthread_create(&thread, NULL, note_tid, &tid))
 		pthread_join(thread, NULL);
 	return tid;
+}
+
+TEST(this_program_has_the_released_headers)
+{
+	EXPECT_EQ(168, sizeof(struct barepmu_event));
+	EXPECT_EQ(48, sizeof(struct barepmu_options));
 }
 
 TEST(every_ioctl_keeps_to_the_released_sizes)

@@ -22,6 +22,7 @@ advises() {
 }
 
 # as_member CAPABILITY COMMAND...: the capability is as a message names it, or empty for none.
+# shellcheck disable=SC2317 # it is called by name
 as_member() {
 	grant=-all$(echo "$1" | tr '[:upper:]' '[:lower:]' | sed 's/^cap_/,+/')
 	shift

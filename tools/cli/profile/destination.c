@@ -23,7 +23,7 @@ static bool refuse(const struct destination *output, const char *cause)
 /* Renaming ignores a file's mode, but whoever ran "chmod a-w" on a file wants to keep it. */
 static bool is_write_protected(const struct stat *file)
 {
-	return !(file->st_mode & (S_IWUSR | S_IWGRP | S_IWOTH));
+	return !(file->st_mode & 0222);
 }
 
 /* Returns the reason why a recording cannot go to this existing file, or NULL if it can. */
@@ -57,7 +57,7 @@ static bool open_in_place(struct destination *output, const struct stat *file)
 static bool open_descriptor(struct destination *output, const struct stat *link,
 			    const struct stat *file)
 {
-	if (!(link->st_mode & S_IWUSR))
+	if (!(link->st_mode & 0200))
 		return refuse(output, "it is not open for writing");
 	if (S_ISREG(file->st_mode) && file->st_size)
 		return refuse(output, "it is not empty, and a recording cannot be appended");
