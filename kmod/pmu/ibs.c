@@ -127,6 +127,7 @@ static void on_sample(struct perf_event *event, struct perf_sample_data *data, s
 	u64 registers[NR_OP_REGISTERS] = {};
 
 	memcpy(registers, raw->data + sizeof(u32), min(raw->size - sizeof(u32), sizeof(registers)));
+	hit.interrupted = regs;
 	hit.throttled = event->hw.interrupts == THROTTLED;
 	if (ibs->op)
 		decode_op(registers, &hit);

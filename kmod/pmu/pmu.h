@@ -12,6 +12,8 @@ struct bpmu_hit {
 	u64 bp; /* This is the frame pointer. */
 	u64 address;
 	u64 source;
+	/* IBS gives these registers, of which only sp and flags are still as the NMI found them. */
+	const struct pt_regs *interrupted;
 	u32 latency; /* These cycles passed from the start of a load to the arrival of its data. */
 	u32 instruction_latency; /* These cycles passed from dispatch to retirement. */
 	u8 level; /* This is an enum barepmu_level. */

@@ -5,13 +5,12 @@
  * safe in NMI context.
  */
 #include <linux/hardirq.h>
-#include <linux/ptrace.h>
-#include <linux/sched/task_stack.h>
 
 #include "counter.h"
 #include "refusal.h"
 #include "sampling/fields.h"
 #include "sampling/ring.h"
+#include "sampling/user_mode.h"
 #include "software.h"
 
 #define PAYLOAD(type) (sizeof(type) - sizeof(struct barepmu_field))
@@ -270,32 +269,41 @@ int bpmu_fields_check(const struct bpmu_set *set, u32 ring_pages, struct barepmu
 /*
  * The kernel keeps the registers of user mode at the top of the task's stack. While the entry code
  * is still pushing them, or runs on a stack of its own, they are partly those of an earlier entry.
- * They are whole once the interrupted code has its frames below them, or is serving an interrupt.
- * Without @regs, the sample comes from a context switch or from IBS, and they are taken as whole.
+ * This tells whether the code that an NMI has interrupted is known to be past that.
  */
-static struct pt_regs *whole_user_registers(struct pt_regs *regs)
+static bool is_past_entry(const struct bpmu_set *set, const struct pt_regs *regs)
 {
-	struct pt_regs *saved = task_pt_regs(current);
+	/* The entry code runs with interrupts off. The NMI itself counts as one hard interrupt. */
+	if (regs->flags & X86_EFLAGS_IF || hardirq_count() > HARDIRQ_OFFSET || in_serving_softirq())
+		return true;
+	/*
+	 * Just after a system call the stack pointer is still the user's own. So the answer to this
+	 * test could tell an unprivileged user where the kernel's stack is.
+	 */
+	return set->privileged && object_is_on_stack((void *)regs->sp) &&
+	       regs->sp < (unsigned long)task_pt_regs(current);
+}
 
-	if (regs && user_mode(regs))
-		return regs;
-	if (current->flags & (PF_KTHREAD | BPMU_PF_WORKER) || !current->mm || !user_mode(saved))
+/* Returns the registers of user mode if all of them belong to one moment, and else NULL. */
+static struct pt_regs *whole_user_registers(const struct bpmu_set *set, struct pt_regs *regs,
+					    const struct bpmu_hit *hit)
+{
+	const struct pt_regs *interrupted = regs ?: hit->interrupted;
+	struct pt_regs *user = bpmu_user_registers(regs);
+
+	if (!user || user == regs)
+		return user;
+	if (!current->mm || !user_mode(user))
 		return NULL;
-	/* During an exec they do not belong to the address space, which may be a set-uid program's. */
-	if (current->in_execve)
-		return NULL;
-	/* The NMI itself counts as one hard interrupt. */
-	if (!regs || hardirq_count() > HARDIRQ_OFFSET || in_serving_softirq())
-		return saved;
-	return object_is_on_stack((void *)regs->sp) && regs->sp < (unsigned long)saved ? saved :
-											 NULL;
+	/* A sample that interrupted nothing is taken at a context switch or in a system call. */
+	return !interrupted || is_past_entry(set, interrupted) ? user : NULL;
 }
 
 /**
  * bpmu_fields_write() - write a sample to the ring, with the fields that its event asks for
  * @ctx: the context whose event was sampled
  * @sample: the sample up to its last frame; its size grows by that of the fields
- * @regs: the registers of the code that the NMI interrupted, or NULL
+ * @regs: the registers of the code that the NMI interrupted, or NULL if there is a @hit
  * @hit: what the hardware recorded, or NULL
  *
  * Return: false if the sample was lost.
@@ -304,7 +312,7 @@ bool bpmu_fields_write(struct bpmu_context *ctx, struct barepmu_record_sample *s
 		       struct pt_regs *regs, const struct bpmu_hit *hit)
 {
 	const struct bpmu_event *event = &ctx->set->events[sample->header.event];
-	const struct origin origin = { ctx, event, hit, whole_user_registers(regs) };
+	const struct origin origin = { ctx, event, hit, whole_user_registers(ctx->set, regs, hit) };
 	unsigned long wanted = event->request.sample_fields, present = 0;
 	u32 fixed_size = sample->header.size;
 	struct bpmu_ring_writer writer;

@@ -11,6 +11,7 @@
 #include "sampling/maps.h"
 #include "sampling/record.h"
 #include "sampling/ring.h"
+#include "sampling/user_mode.h"
 
 /* Each CPU has one buffer for an NMI, and one for the code that it may have interrupted. */
 static DEFINE_PER_CPU(u64[2][sizeof(struct barepmu_record_sample) / 8 + BAREPMU_MAX_FRAMES],
@@ -52,17 +53,6 @@ static void record_name(struct bpmu_context *ctx, const struct barepmu_record *h
 static bool is_user_address(u64 address)
 {
 	return address < TASK_SIZE_MAX;
-}
-
-/*
- * Returns the registers of user mode, or NULL in a kernel thread. While the thread is on its way
- * into the kernel, they may be those of an earlier entry.
- */
-static struct pt_regs *user_registers(struct pt_regs *regs)
-{
-	if (regs && user_mode(regs))
-		return regs;
-	return current->flags & (PF_KTHREAD | BPMU_PF_WORKER) ? NULL : task_pt_regs(current);
 }
 
 static void add_frame(struct barepmu_record_sample *sample, u64 address)
@@ -113,7 +103,7 @@ static void add_user_frames(struct barepmu_record_sample *sample, unsigned int r
 static void add_frames(struct barepmu_record_sample *sample, unsigned int room,
 		       struct pt_regs *regs, const struct bpmu_hit *hit)
 {
-	struct pt_regs *user = user_registers(regs);
+	struct pt_regs *user = bpmu_user_registers(regs);
 	u64 ip = sample->ip, frame;
 
 	if (!is_user_address(ip))
@@ -167,7 +157,7 @@ void bpmu_record_sample(struct bpmu_context *ctx, unsigned int event, u64 period
 	} else {
 		/* The interrupt skidded into the kernel: blame the place where the thread left. */
 		if (!is_user_address(sample->ip)) {
-			user = user_registers(regs);
+			user = bpmu_user_registers(regs);
 			sample->ip = user ? READ_ONCE(user->ip) : 0;
 			header->flags &= ~BAREPMU_RECORD_EXACT;
 		}

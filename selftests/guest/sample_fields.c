@@ -107,6 +107,37 @@ TEST(a_sample_in_the_kernel_has_the_registers_of_the_system_call)
 	EXPECT_LT(known, in_kernel);
 }
 
+/* The kernel is well into the exec of a text file before it finds that no format fits. */
+TEST(a_sample_during_an_exec_shows_nothing_of_user_mode)
+{
+	const struct barepmu_record_sample *sample;
+	unsigned int without = 0, with = 0;
+	int file = memfd_create("text", 0);
+	char *const argv[] = { "text", NULL };
+	struct barepmu *set;
+
+	NEED_PMU();
+	NEED_ROOT();
+	ASSERT_EQ(4, write(file, "text", 4));
+	set = OPEN("instructions:k", .period = 20011, .sample_fields = REGISTERS,
+		   .max_frames = BAREPMU_MAX_FRAMES);
+	ASSERT_EQ(0, barepmu_start(set));
+	for (int i = 0; i < 100; i++)
+		ASSERT_EQ(-1, fexecve(file, argv, &argv[1]));
+	EXPECT_EQ(ENOEXEC, errno);
+	ASSERT_EQ(0, barepmu_stop(set));
+	while ((sample = next_sample(set))) {
+		if (sample->nr_frames > sample->nr_kernel_frames) {
+			with++;
+			continue;
+		}
+		EXPECT_EQ(NULL, FIELD(sample, USER_REGISTERS));
+		without++;
+	}
+	EXPECT_GT(with, 0);
+	EXPECT_GT(without, 0);
+}
+
 /* Samples with the stack pointer @left bytes before a hole, through a ring that often wraps. */
 static void expect_stack(CHECKS, uint32_t wanted, size_t left, uint32_t ring_pages)
 {

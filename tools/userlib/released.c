@@ -6,15 +6,13 @@
  */
 #include <barepmu.h>
 
-/* The inline function has the name in C, so the exported one gets it only in the object file. */
-#define EXPORT_AS_RELEASED(name) typeof(barepmu_##name) released_##name __asm__("barepmu_" #name)
-
-EXPORT_AS_RELEASED(get_info);
-EXPORT_AS_RELEASED(plan);
-EXPORT_AS_RELEASED(read_values);
-EXPORT_AS_RELEASED(read_threads);
-EXPORT_AS_RELEASED(events_array);
-EXPORT_AS_RELEASED(events_encode);
+/* The inline functions have the names in C, so these get them only in the object file. */
+typeof(barepmu_get_info) released_get_info __asm__("barepmu_get_info");
+typeof(barepmu_plan) released_plan __asm__("barepmu_plan");
+typeof(barepmu_read_values) released_read_values __asm__("barepmu_read_values");
+typeof(barepmu_read_threads) released_read_threads __asm__("barepmu_read_threads");
+typeof(barepmu_events_array) released_events_array __asm__("barepmu_events_array");
+typeof(barepmu_events_encode) released_events_encode __asm__("barepmu_events_encode");
 
 int released_get_info(struct barepmu_info *info, struct barepmu_error *error)
 {
