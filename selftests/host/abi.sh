@@ -128,8 +128,11 @@ notices 'a frozen structure that grew' 'struct barepmu_error' 's/ remedy\[512\];
 notices 'a changed prototype' 'conflicting types' 's/^int barepmu_fd(/long barepmu_fd(/'
 notices 'a lost function' barepmu_fd '/^int barepmu_fd(/d'
 
+# A structure that came later has the size of its own first release there.
 tap_equal "each BAREPMU_*_SIZE_VER0 is the size that 0.1.0 had" '' "$(
 	layouts $include | sed -n 's/^BAREPMU_\(.*\)_SIZE_VER0/struct barepmu_\L\1/p' |
+		grep -wFf <(grep -rhoE '^struct barepmu_[a-z_]+ \{' selftests/releases/0.1.0/include |
+			cut -d ' ' -f 2) |
 		grep -vxFf <(layouts selftests/releases/0.1.0/include)
 )"
 tap_check "the device's ABI is the same for 32-bit callers" diff \

@@ -11,6 +11,9 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fts.h>
+#include <grp.h>
+#include <pwd.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -34,6 +37,7 @@ static int scarce; /* This is ENOMEM or EMFILE, or 0 until the library has start
 static unsigned long calls, failing_call;
 static pid_t program;
 static int list = -1;
+static __thread bool suspended; /* The thread is inside a call that fails as a whole. */
 
 __attribute__((constructor)) static void start(void)
 {
@@ -70,7 +74,7 @@ static bool fails(int code)
 {
 	unsigned long number;
 
-	if (code != scarce)
+	if (code != scarce || suspended)
 		return false;
 	number = __atomic_add_fetch(&calls, 1, __ATOMIC_RELAXED);
 	if ((list < 0 && number != failing_call) || getpid() != program)
@@ -96,6 +100,37 @@ void *calloc(size_t nmemb, size_t size)
 void *realloc(void *ptr, size_t size)
 {
 	return fails(ENOMEM) ? NULL : real_realloc(ptr, size);
+}
+
+/*
+ * glibc 2.36 does not check one allocation inside each of the three calls below, and crashes if it
+ * fails. No caller can prevent that, so each of them fails as a whole instead.
+ */
+static bool begin_whole_call(void)
+{
+	suspended = !fails(ENOMEM) && !fails(EMFILE);
+	return suspended;
+}
+
+static void *end_whole_call(void *result)
+{
+	suspended = false;
+	return result;
+}
+
+struct passwd *getpwnam(const char *name)
+{
+	return begin_whole_call() ? end_whole_call(NEXT(getpwnam)(name)) : NULL;
+}
+
+struct group *getgrnam(const char *name)
+{
+	return begin_whole_call() ? end_whole_call(NEXT(getgrnam)(name)) : NULL;
+}
+
+FTS *fts_open(char *const *paths, int options, int (*compare)(const FTSENT **, const FTSENT **))
+{
+	return begin_whole_call() ? end_whole_call(NEXT(fts_open)(paths, options, compare)) : NULL;
 }
 
 int openat(int fd, const char *file, int oflag, ...)
