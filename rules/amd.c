@@ -39,7 +39,7 @@ bool bpmu_amd_encode(const struct bpmu_encode_args *args, struct bpmu_hw_event *
 {
 	const struct barepmu_code *code = args->code;
 	const struct bpmu_core *core = args->cpu_class->core;
-	unsigned int event = (code->config & SELECT_EVENT) | ((code->config >> 24) & 0xf00);
+	unsigned int event = AMD_EVENT(code->config);
 	u64 reserved = code->config & ~args->cpu_class->select_bits;
 
 	if (!reserved)
@@ -57,7 +57,7 @@ bool bpmu_amd_encode(const struct bpmu_encode_args *args, struct bpmu_hw_event *
 	if ((args->model->part->flags & PART_UNKNOWN) && !is_timeless(event))
 		hw->traits |= BPMU_TRAIT_GUESSED;
 	if (core->wiring)
-		hw->counters &= core->wiring(event, (code->config & SELECT_UMASK) >> 8);
+		hw->counters &= core->wiring(code->config);
 	if (core->quirks & QUIRK_MERGE) {
 		if (event == EVENT_MERGE)
 			hw->counters = 0;

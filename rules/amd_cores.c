@@ -6,11 +6,12 @@
 #include "shorthand.h"
 
 /* Each unit of a family 15h core is wired to some of the counters, and some events to fewer. */
-static u64 bulldozer_wiring(unsigned int event, unsigned int umask)
+static u64 bulldozer_wiring(u64 config)
 {
 	static const u8 by_unit[16] = {
 		0x38, 0x38, 0x3f, 0x3f, 0x3f, 0x3f, 0x07, 0x07, 0x07, 0x07, 0, 0, 0x3f, 0x07, 0, 0,
 	};
+	unsigned int event = AMD_EVENT(config), umask = (config & SELECT_UMASK) >> 8;
 	bool several = umask & (umask - 1);
 
 	switch (event) {
@@ -50,9 +51,9 @@ static u64 bulldozer_wiring(unsigned int event, unsigned int umask)
 }
 
 /* The northbridge has counters of its own here, and its events count nothing on a core's. */
-static u64 jaguar_wiring(unsigned int event, __always_unused unsigned int umask)
+static u64 jaguar_wiring(u64 config)
 {
-	return (event & 0xff) >= AMD_FIRST_NODE_EVENT ? 0 : BPMU_GENERAL_COUNTERS;
+	return (config & SELECT_EVENT) >= AMD_FIRST_NODE_EVENT ? 0 : BPMU_GENERAL_COUNTERS;
 }
 
 /* clang-format off */

@@ -89,7 +89,7 @@ struct bpmu_core {
 	} typical;
 
 	/* AMD: this returns the counters that are wired to an event. If it is NULL, all are. */
-	u64 (*wiring)(unsigned int event, unsigned int umask);
+	u64 (*wiring)(u64 config);
 	/* AMD: these counters are handed out last, since some events can use no others. */
 	u8 scarce;
 

@@ -125,13 +125,15 @@ static const struct bpmu_generic_code nehalem_generic[] = {
 	CACHE(L1D, STORE, 0x020b), CACHE(L1D, STORE_MISS, 0x0251),
 	CACHE(L1D, PREFETCH, 0x014e), CACHE(L1D, PREFETCH_MISS, 0x024e),
 	CACHE(L1I, LOAD, 0x0380), CACHE(L1I, LOAD_MISS, 0x0280),
-	RESPONSES(LLC, 0x01b7, 0xf701, 0xf001, 0xf70a, 0xf00a),
+	CACHE(LLC, LOAD, 0x01b7, 0xf701), CACHE(LLC, LOAD_MISS, 0x01b7, 0xf001),
+	CACHE(LLC, STORE, 0x01b7, 0xf70a), CACHE(LLC, STORE_MISS, 0x01b7, 0xf00a),
 	CACHE(LLC, PREFETCH, 0x01b7, 0xf730), CACHE(LLC, PREFETCH_MISS, 0x01b7, 0xf030),
 	CACHE(DTLB, LOAD, 0x0f40), CACHE(DTLB, LOAD_MISS, 0x0108),
 	CACHE(DTLB, STORE, 0x0f41), CACHE(DTLB, STORE_MISS, 0x010c),
 	CACHE(ITLB, LOAD, 0x01c0), CACHE(ITLB, LOAD_MISS, 0x20c8),
 	CACHE(BPU, LOAD_MISS, 0x03e8),
-	RESPONSES(NODE, 0x01b7, 0x7001, 0x2001, 0x700a, 0x200a),
+	CACHE(NODE, LOAD, 0x01b7, 0x7001), CACHE(NODE, LOAD_MISS, 0x01b7, 0x2001),
+	CACHE(NODE, STORE, 0x01b7, 0x700a), CACHE(NODE, STORE_MISS, 0x01b7, 0x200a),
 	{}
 };
 
@@ -230,16 +232,19 @@ static const struct bpmu_generic_code ivy_bridge_generic[] = {
 
 /* A client chip has no other node, and the bits for one are reserved. */
 static const struct bpmu_generic_code bridge_responses[] = {
-	RESPONSES(LLC, 0x01b7, 0x10081, 0x3f80400081, 0x10102, 0x3f80400102),
+	CACHE(LLC, LOAD, 0x01b7, 0x10081), CACHE(LLC, LOAD_MISS, 0x01b7, 0x3f80400081),
+	CACHE(LLC, STORE, 0x01b7, 0x10102), CACHE(LLC, STORE_MISS, 0x01b7, 0x3f80400102),
 	CACHE(LLC, PREFETCH, 0x01b7, 0x10030), CACHE(LLC, PREFETCH_MISS, 0x01b7, 0x3f80400030),
 	CACHE(NODE, LOAD, 0x01b7, 0x1f80400081), CACHE(NODE, STORE, 0x01b7, 0x1f80400102),
 	{}
 };
 
 static const struct bpmu_generic_code bridge_server_responses[] = {
-	RESPONSES(LLC, 0x01b7, 0x10081, 0x3fffc00081, 0x10102, 0x3fffc00102),
+	CACHE(LLC, LOAD, 0x01b7, 0x10081), CACHE(LLC, LOAD_MISS, 0x01b7, 0x3fffc00081),
+	CACHE(LLC, STORE, 0x01b7, 0x10102), CACHE(LLC, STORE_MISS, 0x01b7, 0x3fffc00102),
 	CACHE(LLC, PREFETCH, 0x01b7, 0x10030), CACHE(LLC, PREFETCH_MISS, 0x01b7, 0x3fffc00030),
-	RESPONSES(NODE, 0x01b7, 0x1fffc00081, 0x1fff800081, 0x1fffc00102, 0x1fff800102),
+	CACHE(NODE, LOAD, 0x01b7, 0x1fffc00081), CACHE(NODE, LOAD_MISS, 0x01b7, 0x1fff800081),
+	CACHE(NODE, STORE, 0x01b7, 0x1fffc00102), CACHE(NODE, STORE_MISS, 0x01b7, 0x1fff800102),
 	{}
 };
 
@@ -319,14 +324,18 @@ static const struct bpmu_generic_code haswell_generic[] = {
 };
 
 static const struct bpmu_generic_code haswell_responses[] = {
-	RESPONSES(LLC, 0x01b7, 0x10001, 0x3fb8400001, 0x10002, 0x3fb8400002),
-	RESPONSES(NODE, 0x01b7, 0x1f80400001, 0x1fb8000001, 0x1f80400002, 0x1fb8000002),
+	CACHE(LLC, LOAD, 0x01b7, 0x10001), CACHE(LLC, LOAD_MISS, 0x01b7, 0x3fb8400001),
+	CACHE(LLC, STORE, 0x01b7, 0x10002), CACHE(LLC, STORE_MISS, 0x01b7, 0x3fb8400002),
+	CACHE(NODE, LOAD, 0x01b7, 0x1f80400001), CACHE(NODE, LOAD_MISS, 0x01b7, 0x1fb8000001),
+	CACHE(NODE, STORE, 0x01b7, 0x1f80400002), CACHE(NODE, STORE_MISS, 0x01b7, 0x1fb8000002),
 	{}
 };
 
 static const struct bpmu_generic_code broadwell_responses[] = {
-	RESPONSES(LLC, 0x01b7, 0x10001, 0x3fbc000001, 0x10002, 0x3fbc000002),
-	RESPONSES(NODE, 0x01b7, 0x1f84000001, 0x1fb8000001, 0x1f84000002, 0x1fb8000002),
+	CACHE(LLC, LOAD, 0x01b7, 0x10001), CACHE(LLC, LOAD_MISS, 0x01b7, 0x3fbc000001),
+	CACHE(LLC, STORE, 0x01b7, 0x10002), CACHE(LLC, STORE_MISS, 0x01b7, 0x3fbc000002),
+	CACHE(NODE, LOAD, 0x01b7, 0x1f84000001), CACHE(NODE, LOAD_MISS, 0x01b7, 0x1fb8000001),
+	CACHE(NODE, STORE, 0x01b7, 0x1f84000002), CACHE(NODE, STORE_MISS, 0x01b7, 0x1fb8000002),
 	{}
 };
 
@@ -386,8 +395,10 @@ static const struct bpmu_generic_code skylake_only_generic[] = {
 };
 
 static const struct bpmu_generic_code skylake_responses[] = {
-	RESPONSES(LLC, 0x01b7, 0x3fc0010001, 0x3ffc020001, 0x3fc0010002, 0x3ffc020002),
-	RESPONSES(NODE, 0x01b7, 0x1fc4000001, 0x1ff8000001, 0x1fc4000002, 0x1ff8000002),
+	CACHE(LLC, LOAD, 0x01b7, 0x3fc0010001), CACHE(LLC, LOAD_MISS, 0x01b7, 0x3ffc020001),
+	CACHE(LLC, STORE, 0x01b7, 0x3fc0010002), CACHE(LLC, STORE_MISS, 0x01b7, 0x3ffc020002),
+	CACHE(NODE, LOAD, 0x01b7, 0x1fc4000001), CACHE(NODE, LOAD_MISS, 0x01b7, 0x1ff8000001),
+	CACHE(NODE, STORE, 0x01b7, 0x1fc4000002), CACHE(NODE, STORE_MISS, 0x01b7, 0x1ff8000002),
 	{}
 };
 
@@ -430,8 +441,10 @@ static const struct bpmu_generic_code sunny_cove_generic[] = {
 };
 
 static const struct bpmu_generic_code sunny_cove_server_responses[] = {
-	RESPONSES(LLC, 0x01b7, 0x10001, 0x3fbfc00001, 0x3f3ffc0002, 0x3f3fc00002),
-	RESPONSES(NODE, 0x01b7, 0x104000001, 0x730000001, 0x104000002, 0x730000002),
+	CACHE(LLC, LOAD, 0x01b7, 0x10001), CACHE(LLC, LOAD_MISS, 0x01b7, 0x3fbfc00001),
+	CACHE(LLC, STORE, 0x01b7, 0x3f3ffc0002), CACHE(LLC, STORE_MISS, 0x01b7, 0x3f3fc00002),
+	CACHE(NODE, LOAD, 0x01b7, 0x104000001), CACHE(NODE, LOAD_MISS, 0x01b7, 0x730000001),
+	CACHE(NODE, STORE, 0x01b7, 0x104000002), CACHE(NODE, STORE_MISS, 0x01b7, 0x730000002),
 	{}
 };
 
@@ -506,12 +519,14 @@ static const struct bpmu_extra_use redwood_cove_extras[] = {
 };
 
 static const struct bpmu_generic_code golden_cove_responses[] = {
-	RESPONSES(LLC, 0x012a, 0x10001, 0x3fbfc00001, 0x10002, 0x3fbfc00002),
+	CACHE(LLC, LOAD, 0x012a, 0x10001), CACHE(LLC, LOAD_MISS, 0x012a, 0x3fbfc00001),
+	CACHE(LLC, STORE, 0x012a, 0x10002), CACHE(LLC, STORE_MISS, 0x012a, 0x3fbfc00002),
 	{}
 };
 
 static const struct bpmu_generic_code golden_cove_server_responses[] = {
-	RESPONSES(LLC, 0x012a, 0x10001, 0x3fbfc00001, 0x3f3ffc0002, 0x3f3fc00002),
+	CACHE(LLC, LOAD, 0x012a, 0x10001), CACHE(LLC, LOAD_MISS, 0x012a, 0x3fbfc00001),
+	CACHE(LLC, STORE, 0x012a, 0x3f3ffc0002), CACHE(LLC, STORE_MISS, 0x012a, 0x3f3fc00002),
 	CACHE(NODE, LOAD, 0x012a, 0x104000001), CACHE(NODE, LOAD_MISS, 0x012a, 0x730000001),
 	{}
 };
@@ -578,12 +593,14 @@ static const struct bpmu_extra_use lion_cove_extras[] = {
 };
 
 static const struct bpmu_generic_code lion_cove_responses[] = {
-	RESPONSES(LLC, 0x012a, 0x10001, 0x9e7fa000001, 0x10002, 0x9e7fa000002),
+	CACHE(LLC, LOAD, 0x012a, 0x10001), CACHE(LLC, LOAD_MISS, 0x012a, 0x9e7fa000001),
+	CACHE(LLC, STORE, 0x012a, 0x10002), CACHE(LLC, STORE_MISS, 0x012a, 0x9e7fa000002),
 	{}
 };
 
 static const struct bpmu_generic_code arrow_lake_responses[] = {
-	RESPONSES(LLC, 0x012a, 0x10001, 0xfe7f8000001, 0x10002, 0xfe7f8000002),
+	CACHE(LLC, LOAD, 0x012a, 0x10001), CACHE(LLC, LOAD_MISS, 0x012a, 0xfe7f8000001),
+	CACHE(LLC, STORE, 0x012a, 0x10002), CACHE(LLC, STORE_MISS, 0x012a, 0xfe7f8000002),
 	{}
 };
 
@@ -613,13 +630,11 @@ const struct bpmu_core bpmu_cougar_cove = {
 
 /* Panther Cove and Coyote Cove have four off-module registers in place of the offcore ones. */
 
-/* Each bit of the unit mask stands for one register, so a mask with several has no meaning. */
-#define OFF_MODULE_ONLY(event, counters) \
-	CODE(0x0100 | (event), counters, 0), CODE(0x0200 | (event), counters, 0), \
-	CODE(0x0400 | (event), counters, 0), CODE(0x0800 | (event), counters, 0), EVENT(event, 0, 0)
-
+/* Each bit of an off-module event's unit mask stands for a register, so only one may be set. */
 static const struct bpmu_constraint panther_cove_constraints[] = {
-	OFF_MODULE_ONLY(0x2a, ANY), OFF_MODULE_ONLY(0xd6, 0xf), EVENT(0x2b, 0, 0),
+	CODE(0x012a, ANY, 0), CODE(0x022a, ANY, 0), CODE(0x042a, ANY, 0), CODE(0x082a, ANY, 0),
+	CODE(0x01d6, 0xf, 0), CODE(0x02d6, 0xf, 0), CODE(0x04d6, 0xf, 0), CODE(0x08d6, 0xf, 0),
+	EVENTS(0x2a, 0x2b, 0, 0), EVENT(0xd6, 0, 0),
 	EVENT(0x20, 0xf, 0), EVENT(0x46, 0xf, 0), CODE(0x0847, 0xf, 0), CODE(0x0148, 0xf, 0),
 	CODE(0x0275, 0xf, 0), CODE(0x0176, 0xf, 0), EVENT(0x79, 0xf, 0), CODE(0x10a4, 0x8, 0),
 	CODE(0x01b1, 0x8, 0), CODE(0x01b2, 0xf, 0), CODE(0x02b2, 0xf, 0),
@@ -633,12 +648,13 @@ static const struct bpmu_constraint panther_cove_precise[] = {
 };
 
 #define OFF_MODULE_BITS 0x40ffffff0000ffff
-#define OFF_MODULE(event) \
-	EXTRA(OFF_MODULE_01, 0x0100 | (event), OFF_MODULE_BITS, 0x0200 | (event), OFF_MODULE_BITS), \
-	EXTRA(OFF_MODULE_23, 0x0400 | (event), OFF_MODULE_BITS, 0x0800 | (event), OFF_MODULE_BITS)
+#define OFF_MODULE(pair, code0, code1) \
+	EXTRA(OFF_MODULE_##pair, code0, OFF_MODULE_BITS, code1, OFF_MODULE_BITS)
 
 static const struct bpmu_extra_use panther_cove_extras[] = {
-	OFF_MODULE(0x2a), OFF_MODULE(0x4f), OFF_MODULE(0xd6), LATENCY(0x01cd),
+	OFF_MODULE(01, 0x012a, 0x022a), OFF_MODULE(23, 0x042a, 0x082a),
+	OFF_MODULE(01, 0x014f, 0x024f), OFF_MODULE(23, 0x044f, 0x084f),
+	OFF_MODULE(01, 0x01d6, 0x02d6), OFF_MODULE(23, 0x04d6, 0x08d6), LATENCY(0x01cd),
 	FRONTEND(0x02c6, 0x9), FRONTEND(0x03c6, 0x7fff1f), FRONTEND(0x40ad, 0xf),
 	FRONTEND(0x04c2, 0x8), {}
 };

@@ -94,7 +94,8 @@ static const struct bpmu_extra_use goldmont_extras[] = {
 static const struct bpmu_generic_code goldmont_generic[] = {
 	CACHE(L1D, LOAD, 0x81d0), CACHE(L1D, STORE, 0x82d0),
 	CACHE(L1I, LOAD, 0x0380), CACHE(L1I, LOAD_MISS, 0x0280),
-	RESPONSES(LLC, 0x01b7, 0x10001, 0x3600000001, 0x10002, 0x3600000002),
+	CACHE(LLC, LOAD, 0x01b7, 0x10001), CACHE(LLC, LOAD_MISS, 0x01b7, 0x3600000001),
+	CACHE(LLC, STORE, 0x01b7, 0x10002), CACHE(LLC, STORE_MISS, 0x01b7, 0x3600000002),
 	CACHE(DTLB, LOAD, 0x81d0), CACHE(DTLB, STORE, 0x82d0),
 	CACHE(ITLB, LOAD, 0x00c0), CACHE(ITLB, LOAD_MISS, 0x0481),
 	{}
@@ -149,7 +150,8 @@ static const struct bpmu_extra_use tremont_extras[] = {
 };
 
 static const struct bpmu_generic_code tremont_responses[] = {
-	RESPONSES(LLC, 0x01b7, 0x10001, 0x3f04000001, 0x10002, 0x3f04000002),
+	CACHE(LLC, LOAD, 0x01b7, 0x10001), CACHE(LLC, LOAD_MISS, 0x01b7, 0x3f04000001),
+	CACHE(LLC, STORE, 0x01b7, 0x10002), CACHE(LLC, STORE_MISS, 0x01b7, 0x3f04000002),
 	{}
 };
 
@@ -184,7 +186,8 @@ static const struct bpmu_generic_code gracemont_generic[] = {
 };
 
 static const struct bpmu_generic_code gracemont_responses[] = {
-	RESPONSES(LLC, 0x01b7, 0x10001, 0x3f84400001, 0x10002, 0x3f84400002),
+	CACHE(LLC, LOAD, 0x01b7, 0x10001), CACHE(LLC, LOAD_MISS, 0x01b7, 0x3f84400001),
+	CACHE(LLC, STORE, 0x01b7, 0x10002), CACHE(LLC, STORE_MISS, 0x01b7, 0x3f84400002),
 	{}
 };
 
@@ -211,7 +214,8 @@ static const struct bpmu_extra_use crestmont_extras[] = {
 };
 
 static const struct bpmu_generic_code crestmont_responses[] = {
-	RESPONSES(LLC, 0x01b7, 0x10001, 0x3fbfc00001, 0x10002, 0x3fbfc00002),
+	CACHE(LLC, LOAD, 0x01b7, 0x10001), CACHE(LLC, LOAD_MISS, 0x01b7, 0x3fbfc00001),
+	CACHE(LLC, STORE, 0x01b7, 0x10002), CACHE(LLC, STORE_MISS, 0x01b7, 0x3fbfc00002),
 	{}
 };
 
@@ -227,7 +231,8 @@ const struct bpmu_core bpmu_crestmont = {
 /* Skymont */
 
 static const struct bpmu_generic_code skymont_responses[] = {
-	RESPONSES(LLC, 0x01b7, 0x10001, 0x13fbfc00001, 0x10002, 0x13fbfc00002),
+	CACHE(LLC, LOAD, 0x01b7, 0x10001), CACHE(LLC, LOAD_MISS, 0x01b7, 0x13fbfc00001),
+	CACHE(LLC, STORE, 0x01b7, 0x10002), CACHE(LLC, STORE_MISS, 0x01b7, 0x13fbfc00002),
 	{}
 };
 
@@ -247,7 +252,8 @@ static const struct bpmu_constraint darkmont_constraints[] = {
 };
 
 static const struct bpmu_generic_code darkmont_server_responses[] = {
-	RESPONSES(LLC, 0x01b7, 0x10001, 0x33fbfc00001, 0x10002, 0x33fbfc00002),
+	CACHE(LLC, LOAD, 0x01b7, 0x10001), CACHE(LLC, LOAD_MISS, 0x01b7, 0x33fbfc00001),
+	CACHE(LLC, STORE, 0x01b7, 0x10002), CACHE(LLC, STORE_MISS, 0x01b7, 0x33fbfc00002),
 	{}
 };
 

@@ -14,11 +14,6 @@
 #define CACHE(cache, access, ...) { \
 	.event = BPMU_GENERIC_CACHE(BPMU_CACHE_##cache, BPMU_ACCESS_##access), .config = __VA_ARGS__ }
 
-/* Four offcore responses give the loads, load misses, stores and store misses of a cache. */
-#define RESPONSES(cache, code, loads, load_misses, stores, store_misses) \
-	CACHE(cache, LOAD, code, loads), CACHE(cache, LOAD_MISS, code, load_misses), \
-	CACHE(cache, STORE, code, stores), CACHE(cache, STORE_MISS, code, store_misses)
-
 /* These are the counters and flags of a constraint. */
 #define ANY 0xffff
 #define ALONE BPMU_TRAIT_TAKEN_ALONE

@@ -214,8 +214,8 @@ static void encode_here(const char *text, struct answer *answer)
 static void encode_in_child(const char *text, struct answer *answer)
 {
 	/* Leaving out perf's own events saves reading sysfs and tracefs. */
-	static char *environment[] = { "LIBPFM_ENCODE_INACTIVE=1", "LIBPFM_DISABLED_PMUS=perf",
-				       NULL };
+	static const char *const environment[] = { "LIBPFM_ENCODE_INACTIVE=1",
+						   "LIBPFM_DISABLED_PMUS=perf", NULL };
 	struct answer *shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE,
 				     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	sigset_t all, before;
@@ -233,7 +233,7 @@ static void encode_in_child(const char *text, struct answer *answer)
 	child = fork();
 	if (!child) {
 		/* setenv() takes a lock, which another thread may have held at the fork. */
-		environ = environment;
+		environ = (char **)environment;
 		pfm_terminate();
 		pfm_initialize();
 		encode_here(text, shared);

@@ -18,6 +18,13 @@ struct bpmu_flag {
 	bool of_group;
 };
 
+enum bpmu_query_part {
+	IN_NAME,
+	IN_SLASHES,
+	AFTER_SLASHES,
+	AFTER_GROUP,
+};
+
 struct bpmu_query {
 	/* The caller sets these. */
 	const struct bpmu_processor *cpu;
@@ -37,12 +44,7 @@ struct bpmu_query {
 	const char *unknown_key; /* This is the first word with a value that is not a term. */
 	bool colon_mask; /* A unit mask follows a colon, as only libpfm4 writes it. */
 	bool colon_filter; /* A counter mask or threshold follows a colon, as only libpfm4 writes it. */
-	enum {
-		IN_NAME,
-		IN_SLASHES,
-		AFTER_SLASHES,
-		AFTER_GROUP
-	} part; /* It is reading this part. */
+	enum bpmu_query_part part; /* It is reading this part. */
 	char words[2 * BAREPMU_MAX_EVENT_TEXT + 2];
 };
 
@@ -57,8 +59,7 @@ struct bpmu_meaning {
 	bool raw; /* The query gave the code itself. */
 	bool default_masks; /* The query named no unit mask, so the source chose them. */
 	bool libpfm4_name; /* perf does not know the event by this name. */
-	uint32_t
-		claimed_flags; /* This has a bit for each of the query's flags that is a unit mask. */
+	uint32_t claimed_flags; /* This has a bit for each flag that is a unit mask. */
 	char name[2 * BAREPMU_MAX_EVENT_TEXT]; /* The source spells the event and its masks so. */
 };
 

@@ -44,9 +44,7 @@ static const struct kind {
 	  "cycles and ref-cycles give the clock rate; perf stat and turbostat read the register" },
 	{ "cstate_*/* c[0-9]*-residency", "it is the time in an idle state" CORE_ONLY,
 	  "read it with perf stat -a or turbostat" },
-	{ "uncore_* unc_* *_unc::* *_unc_*::* imc/* imc_*/* cha/* cha_*/* cbox_*/* upi/* upi_*/* "
-	  "cas_count_* amd_l3/* amd_l2/* amd_nb/* amd_df/* amd_umc* amd_iommu* amd64_*_l3::* "
-	  "amd64_*_nb::*",
+	{ "uncore_* unc_* *_unc::* *_unc_*::* imc/* imc_*/* cha/* cha_*/* cbox_*/* upi/* upi_*/* cas_count_* amd_l3/* amd_l2/* amd_nb/* amd_df/* amd_umc* amd_iommu* amd64_*_l3::* amd64_*_nb::*",
 	  "it is an uncore event, of the shared caches, the memory or the links" CORE_ONLY,
 	  "count it with perf stat -a; cache-misses and LLC-load-misses count what the cores send there" },
 	{ "intel_pt intel_pt/* intel_bts intel_bts/* branch-brs",
@@ -55,30 +53,23 @@ static const struct kind {
 	{ "duration_time user_time system_time tool/*",
 	  "it is a figure that the perf tool works out, and barepmu does not support it as an event",
 	  "barepmu stat prints the elapsed, user and system time below its counts" },
-	{ "has_pmem num_cores num_cpus num_cpus_online num_dies num_packages smt_on system_tsc_freq "
-	  "core_wide target_cpu",
+	{ "has_pmem num_cores num_cpus num_cpus_online num_dies num_packages smt_on system_tsc_freq core_wide target_cpu",
 	  "it is a constant of perf's metrics, and barepmu does not support it as an event",
 	  "lscpu describes the machine" },
-	{ "alignment-faults emulation-faults cgroup-switches dummy software/* perf_count_sw_* "
-	  "perf_count_alignment_faults perf_count_emulation_faults",
+	{ "alignment-faults emulation-faults cgroup-switches dummy software/* perf_count_sw_* perf_count_alignment_faults perf_count_emulation_faults",
 	  "it is one of perf's software events that barepmu does not support",
 	  "those that it has are task-clock, page-faults, context-switches and cpu-migrations" },
 	{ "topdown-* cpu/topdown-* cpu_*/topdown-*",
 	  "it is one of the kernel's names for top-down analysis, which barepmu does not support",
 	  "use perf stat --topdown, or count slots beside the events of 'barepmu list topdown'" },
-	{ "tx-* el-* cycles-t cycles-ct mem-loads-aux cpu/tx-* cpu/el-* cpu/cycles-t[,/]* "
-	  "cpu/cycles-ct[,/]* cpu*/mem-loads-aux[,/]*",
+	{ "tx-* el-* cycles-t cycles-ct mem-loads-aux cpu/tx-* cpu/el-* cpu/cycles-t[,/]* cpu/cycles-ct[,/]* cpu*/mem-loads-aux[,/]*",
 	  "it is one of the kernel's own names for a raw code, which barepmu does not support",
 	  "give the code that /sys/bus/event_source/devices/cpu/events has for it, as cpu/event=.../" },
 };
 
 static const struct kind tracepoint = {
 	/* These are the common subsystems. Only root can look for the others in tracefs. */
-	"alarmtimer block bpf_trace cgroup compaction cpuhp exceptions fib fib6 filelock filemap ftrace "
-	"huge_memory i2c initcall io_uring iommu ipi irq irq_vectors jbd2 kmem kvm kvmmmu libata lock "
-	"mce migrate mmap mmap_lock module msr napi neigh net nmi oom pagemap percpu power preemptirq "
-	"printk qdisc random rcu rseq sched scsi signal skb sock sunrpc task tcp thermal timer tlb udp "
-	"vmscan vsyscall workqueue writeback x86_fpu xdp",
+	"alarmtimer block bpf_trace cgroup compaction cpuhp exceptions fib fib6 filelock filemap ftrace huge_memory i2c initcall io_uring iommu ipi irq irq_vectors jbd2 kmem kvm kvmmmu libata lock mce migrate mmap mmap_lock module msr napi neigh net nmi oom pagemap percpu power preemptirq printk qdisc random rcu rseq sched scsi signal skb sock sunrpc task tcp thermal timer tlb udp vmscan vsyscall workqueue writeback x86_fpu xdp",
 	NO_TRACEPOINTS,
 	USE_PERF,
 };

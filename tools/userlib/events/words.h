@@ -11,6 +11,7 @@
 /* No name of an event, a unit mask or a CPU is this long. */
 #define MAX_WORD 96
 
+#define __always_unused __attribute__((unused))
 #define __printf(string, first) __attribute__((format(printf, string, first)))
 
 bool bpmu_same(const char *a, const char *b);
