@@ -34,9 +34,16 @@ struct process {
 static struct process *processes;
 static size_t nr_processes;
 
-#define for_each_child(child, of)                                                                \
-	for (const struct process *child = processes; child < processes + nr_processes; child++) \
-		if (child->parent == (of))
+static const struct process *next_child(const struct process *from, pid_t parent)
+{
+	while (from < processes + nr_processes && from->parent != parent)
+		from++;
+	return from < processes + nr_processes ? from : NULL;
+}
+
+#define for_each_child(child, of)                                            \
+	for (const struct process *child = next_child(processes, of); child; \
+	     child = next_child(child + 1, of))
 
 static void list_processes(void)
 {

@@ -6,7 +6,7 @@
 #ifdef NEW
 #include <asm/cpuid/api.h>
 #else
-#if __has_include(<asm/cpuid/api.h>)
+#if __has_include("asm/cpuid/api.h")
 #error "the header is there, but does not compile"
 #endif
 #endif

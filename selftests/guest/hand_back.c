@@ -249,7 +249,10 @@ static int open_with_extra(const uint64_t *codes, const uint64_t *values)
 
 #define LIST(...) ((const uint64_t[]){ __VA_ARGS__, 0 })
 
-FIXTURE(marked){};
+FIXTURE(marked)
+{
+	unsigned int round; /* Each round of a test has marks of its own. */
+};
 
 FIXTURE_SETUP(marked)
 {
@@ -259,7 +262,7 @@ FIXTURE_SETUP(marked)
 	NEED_PMU();
 	SKIP_UNLESS(!lab_read_msr(0, 0x10, &time), "needs the msr module");
 	ASSERT_EQ(0, write_file("/sys/module/msr/parameters/allow_writes", "on"));
-	mark_all(_metadata, 0);
+	mark_all(_metadata, self->round);
 }
 
 FIXTURE_TEARDOWN(marked)
@@ -267,19 +270,21 @@ FIXTURE_TEARDOWN(marked)
 	remove_marks(_metadata);
 }
 
-/* Unlike SKIP_UNLESS(), this lets the teardown run. */
-#define NEED(condition, what)                        \
-	do {                                         \
-		if (!(condition))                    \
-			SKIP(return, "needs " what); \
-	} while (0)
+/* The tests below skip with SKIP(), since SKIP_UNLESS() would leave the marks in place. */
+static bool is_intel_with(uint32_t msr)
+{
+	return raw_info().family == BAREPMU_FAMILY_INTEL && mark_of(msr);
+}
 
-#define NEED_INTEL(msr, what) NEED(raw_info().family == BAREPMU_FAMILY_INTEL && mark_of(msr), what)
+static bool has_pebs_with(uint32_t msr)
+{
+	return raw_info().features & BAREPMU_FEATURE_PEBS && is_intel_with(msr);
+}
 
 /* The second round shows that the module reads the registers anew at each claim. */
 TEST_F(marked, counters_and_their_controls_come_back_after_each_claim)
 {
-	for (unsigned int round = 1; round <= 2; round++) {
+	while (self->round < 2) {
 		int fd = open_full_set();
 
 		run_everywhere(_metadata, fd);
@@ -287,7 +292,7 @@ TEST_F(marked, counters_and_their_controls_come_back_after_each_claim)
 		close(fd);
 		expect_handed_back(_metadata);
 		remove_marks(_metadata);
-		mark_all(_metadata, round);
+		mark_all(_metadata, ++self->round);
 	}
 }
 
@@ -308,7 +313,8 @@ TEST_F(marked, both_offcore_registers_come_back)
 {
 	int last, fd;
 
-	NEED_INTEL(INTEL_OFFCORE + 1, "offcore registers");
+	if (!is_intel_with(INTEL_OFFCORE + 1))
+		SKIP(return, "needs offcore registers");
 	last = raw_open_one(raw_instructions(), BAREPMU_TARGET_SELF, 0, 0);
 	for (uint64_t request = 1; request <= 2; request++) {
 		fd = open_with_extra(LIST(0x012a, 0x01b7), LIST(0x10000 | request, 0x10004));
@@ -326,7 +332,8 @@ TEST_F(marked, the_front_end_register_comes_back)
 {
 	int fd;
 
-	NEED_INTEL(INTEL_FRONT_END, "a front-end register");
+	if (!is_intel_with(INTEL_FRONT_END))
+		SKIP(return, "needs a front-end register");
 	fd = open_with_extra(LIST(0x01c6, 0x03c6, 0x02c6), LIST(0x11));
 	run_everywhere(_metadata, fd);
 	expect_in_use(_metadata, INTEL_FRONT_END);
@@ -349,8 +356,8 @@ TEST_F(marked, the_registers_of_pebs_come_back)
 {
 	struct barepmu *set;
 
-	NEED(raw_info().features & BAREPMU_FEATURE_PEBS, "PEBS");
-	NEED_INTEL(INTEL_DEBUG_STORE, "a debug store");
+	if (!has_pebs_with(INTEL_DEBUG_STORE))
+		SKIP(return, "needs PEBS with a debug store");
 	set = run_list(_metadata, "instructions:up", LOOP + 3);
 	expect_in_use(_metadata, INTEL_DEBUG_STORE);
 	expect_in_use(_metadata, INTEL_PEBS_ENABLE);
@@ -364,8 +371,8 @@ TEST_F(marked, the_latency_threshold_comes_back)
 {
 	struct barepmu *set;
 
-	NEED(raw_info().features & BAREPMU_FEATURE_PEBS, "PEBS");
-	NEED_INTEL(INTEL_LATENCY_THRESHOLD, "load latency");
+	if (!has_pebs_with(INTEL_LATENCY_THRESHOLD))
+		SKIP(return, "needs PEBS with load latency");
 	set = run_list(_metadata, "mem-loads:upp:ldlat=3", LOOP + 3);
 	expect_in_use(_metadata, INTEL_LATENCY_THRESHOLD);
 	barepmu_close(set);
@@ -376,8 +383,8 @@ TEST_F(marked, the_replay_tags_come_back)
 {
 	struct barepmu *set;
 
-	NEED(raw_info().family == BAREPMU_FAMILY_P4 && mark_of(P4_REPLAY_ENABLE),
-	     "a Pentium 4 with Hyper-Threading off");
+	if (raw_info().family != BAREPMU_FAMILY_P4 || !mark_of(P4_REPLAY_ENABLE))
+		SKIP(return, "needs a Pentium 4 with Hyper-Threading off");
 	set = run_list(_metadata, "replay_event:NBOGUS:L1_LD_MISS", 0);
 	expect_in_use(_metadata, P4_REPLAY_ENABLE);
 	expect_in_use(_metadata, P4_REPLAY_MATRIX);

@@ -39,7 +39,7 @@ TEST(misses_are_exact_under_preemption_and_migration)
 	ASSERT_NE(NULL, set);
 	disturber = disturber_start(gettid(), DISTURB_MIGRATE | DISTURB_RIVAL);
 	ASSERT_NE(NULL, disturber);
-	while (disturber_rounds(disturber) < 20) {
+	WAIT_FOR_COUNT(disturber_rounds(disturber), 20) {
 		/* The system call that stops the set is the last branch. */
 		ASSERT_EQ(0, counted_spin(barepmu_fd(set), 2 * (branches - 1)));
 		misses += branches / 40;

@@ -20,19 +20,52 @@ FIXTURE(sampler)
 
 FIXTURE_VARIANT(sampler)
 {
-	uint64_t feature; /* that the event needs */
-	const char *event; /* it is given the modifier u, or u and k */
+	uint64_t feature; /* The event needs this. */
+	const char *event; /* A test adds the modifier u, or u and k. */
 	const char *modifiers;
 	uint64_t period;
 	bool has_address;
 };
 
-FIXTURE_VARIANT_ADD(sampler, overflow){ BAREPMU_FEATURE_SAMPLING, "instructions", "", 2003 };
-FIXTURE_VARIANT_ADD(sampler, pebs){ BAREPMU_FEATURE_PEBS, "instructions", "p", 2003 };
-FIXTURE_VARIANT_ADD(sampler, load_latency){ BAREPMU_FEATURE_PEBS, "mem-loads", "pp:ldlat=3", 2003,
-					    true };
-FIXTURE_VARIANT_ADD(sampler, ibs_op){ BAREPMU_FEATURE_IBS, "ibs_op", "", 8192, true };
-FIXTURE_VARIANT_ADD(sampler, ibs_fetch){ BAREPMU_FEATURE_IBS, "ibs_fetch", "", 8192 };
+/* clang-format off */
+FIXTURE_VARIANT_ADD(sampler, overflow) {
+	.feature = BAREPMU_FEATURE_SAMPLING,
+	.event = "instructions",
+	.modifiers = "",
+	.period = 2003,
+};
+
+FIXTURE_VARIANT_ADD(sampler, pebs) {
+	.feature = BAREPMU_FEATURE_PEBS,
+	.event = "instructions",
+	.modifiers = "p",
+	.period = 2003,
+};
+
+FIXTURE_VARIANT_ADD(sampler, load_latency) {
+	.feature = BAREPMU_FEATURE_PEBS,
+	.event = "mem-loads",
+	.modifiers = "pp:ldlat=3",
+	.period = 2003,
+	.has_address = true,
+};
+
+FIXTURE_VARIANT_ADD(sampler, ibs_op) {
+	.feature = BAREPMU_FEATURE_IBS,
+	.event = "ibs_op",
+	.modifiers = "",
+	.period = 8192,
+	.has_address = true,
+};
+
+FIXTURE_VARIANT_ADD(sampler, ibs_fetch) {
+	.feature = BAREPMU_FEATURE_IBS,
+	.event = "ibs_fetch",
+	.modifiers = "",
+	.period = 8192,
+};
+
+/* clang-format on */
 
 FIXTURE_SETUP(sampler)
 {
@@ -55,8 +88,9 @@ FIXTURE_TEARDOWN(sampler)
 }
 
 /* Repeats @work until kept has enough samples, since the kernel may throttle IBS. */
-static void take_samples(CHECKS, FIXTURE_DATA(sampler) * self, const FIXTURE_VARIANT(sampler) * variant,
-		   const char *modes, void (*work)(void))
+static void take_samples(CHECKS, FIXTURE_DATA(sampler) * self,
+			 const FIXTURE_VARIANT(sampler) * variant, const char *modes,
+			 void (*work)(void))
 {
 	char list[64];
 

@@ -40,7 +40,7 @@ static void lose_ownership(CHECKS, bool by_unmapping)
 	ASSERT_EQ(0, raw_start(ending.set.fd));
 	selector = ending.set.page->slots[0].selector;
 	ASSERT_EQ(0, pthread_create(&thread, NULL, end_ownership, &ending));
-	while (!ending.done)
+	WAIT_WHILE(!ending.done)
 		spin(1000);
 	EXPECT_TRUE(rdpmc_faults(selector));
 	ASSERT_EQ(0, pthread_join(thread, NULL));

@@ -46,16 +46,15 @@ bool keep_waiting(struct wait *wait, uint64_t progress)
 	if (!wait->last_turn_ns || progress != wait->progress) {
 		wait->progress = progress;
 		wait->stalled_ns = 0;
-	} else if (now - wait->last_turn_ns < NS_PER_SECOND / 10) {
-		/* The loop may be a tight one whose instructions are being counted. */
-		return true;
-	} else {
+		wait->last_turn_ns = now;
+	} else if (now - wait->last_turn_ns >= NS_PER_SECOND / 10) {
+		/* This is done seldom, since the loop's instructions may be being counted. */
 		uint64_t patience = patience_seconds() * NS_PER_SECOND;
 
 		wait->stalled_ns += MIN(now - wait->last_turn_ns, patience / LEAST_TURNS);
 		if (wait->stalled_ns >= patience)
 			give_up(wait);
+		wait->last_turn_ns = now;
 	}
-	wait->last_turn_ns = now;
 	return true;
 }
