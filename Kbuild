@@ -25,6 +25,13 @@ barepmu-probes := $(sort $(patsubst $(src)/%.c,%.have,$(wildcard $(src)/kmod/com
 
 probe_flags := -DMODULE -fsyntax-only -Wno-error
 
+quiet_cmd_options = CHECK   the kernel options
+      cmd_options = $(CC) $(c_flags) $(probe_flags) -x c $< && touch $@
+
+$(obj)/options.ok: ccflags-y :=
+$(obj)/options.ok: $(src)/kmod/compat/options.h $(objtree)/Module.symvers FORCE
+	$(call if_changed,options)
+
 quiet_cmd_probe = PROBE   $*
       cmd_probe = \
 	if $(CC) $(c_flags) $(probe_flags) -DNEW $< 2>$(@:.have=.log); then \
@@ -37,7 +44,7 @@ quiet_cmd_probe = PROBE   $*
 
 $(obj)/kmod/compat/%.have: ccflags-y :=
 $(obj)/kmod/compat/%.have: $(src)/kmod/compat/%.c $(src)/kmod/compat/probe.h \
-			   $(objtree)/Module.symvers FORCE
+			   $(obj)/options.ok FORCE
 	$(call if_changed,probe)
 
 # $(call export_probe,SYMBOL,NAME) defines HAVE_NAME if this module may use SYMBOL. An export that
@@ -57,5 +64,5 @@ $(obj)/probes.h: $(addprefix $(obj)/,$(barepmu-probes)) $(objtree)/Module.symver
 
 $(addprefix $(obj)/,$(barepmu-y)): $(obj)/probes.h
 
-targets += probes.h $(barepmu-probes)
+targets += options.ok probes.h $(barepmu-probes)
 clean-files += $(barepmu-probes:.have=.log)

@@ -6,25 +6,6 @@
 #ifndef BAREPMU_COMPAT_H
 #define BAREPMU_COMPAT_H
 
-#ifndef CONFIG_X86_64
-#error "barepmu needs CONFIG_X86_64"
-#endif
-#ifndef CONFIG_PREEMPT_NOTIFIERS
-#error "barepmu needs CONFIG_PREEMPT_NOTIFIERS, which CONFIG_KVM selects"
-#endif
-#ifndef CONFIG_USER_RETURN_NOTIFIER
-#error "barepmu needs CONFIG_USER_RETURN_NOTIFIER, which CONFIG_KVM selects"
-#endif
-#ifndef CONFIG_TRACEPOINTS
-#error "barepmu needs CONFIG_TRACEPOINTS"
-#endif
-#ifndef CONFIG_SMP
-#error "barepmu needs CONFIG_SMP"
-#endif
-#ifndef CONFIG_PERF_EVENTS
-#error "barepmu needs CONFIG_PERF_EVENTS"
-#endif
-
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/fs.h>

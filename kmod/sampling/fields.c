@@ -95,7 +95,7 @@ static void put_stack(struct bpmu_ring_writer *writer, const struct origin *orig
 
 	/* The length comes first, but is known only after the copy. */
 	put_number(writer, 0);
-	put_number(&length, bpmu_ring_put_user(writer, u64_to_user_ptr(origin->user->sp),
+	put_number(&length, bpmu_ring_put_user(writer, (void __user *)origin->user->sp,
 					       origin->event->request.stack_bytes));
 }
 

@@ -52,7 +52,8 @@ for kernel; do
 	done
 	cp kmod/compat/*.c "$module/kmod/compat"
 
-	echo '#undef CONFIG_PARAVIRT_XXL' >"$module/native.h"
+	# The first option selects the second.
+	printf '#undef CONFIG_%s\n' PARAVIRT_XXL ARCH_HAS_LAZY_MMU_MODE >"$module/native.h"
 	output=$(tools/lab/kbuild "$kernel" "$module" -s "KCPPFLAGS=-include $PWD/$module/native.h" \
 		kmod/rdpmc.o 2>&1 && nm -u "$module/kmod/rdpmc.o")
 	tap_equal "$kernel: without CONFIG_PARAVIRT_XXL, writing CR4 needs no private function" 0 \
