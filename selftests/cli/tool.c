@@ -13,8 +13,9 @@
 #include <barepmu.h>
 
 #include "os.h"
-#include "wait.h"
+#include "strict_json.h"
 #include "tool.h"
+#include "wait.h"
 
 struct tool tool_spawn(const char *const argv[], int terminal)
 {
@@ -158,10 +159,7 @@ int occurrences(const char *text, const char *part)
 
 struct json_object *parse_json(const char *text)
 {
-	struct json_tokener *parser = json_tokener_new();
-
-	json_tokener_set_flags(parser, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
-	return json_tokener_parse_ex(parser, text ?: "", strlen(text ?: "") + 1);
+	return parse_strict_json(text ?: "");
 }
 
 struct json_object *member(struct json_object *object, const char *key)

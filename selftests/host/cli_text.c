@@ -3,6 +3,7 @@
 /* The tool's handling of numbers that people type, and of text that may be any bytes. */
 #include <kselftest_harness.h>
 
+#include "cli/strict_json.h"
 #include "tools/cli/target.h"
 
 static char printed[1024];
@@ -101,11 +102,9 @@ TEST(any_bytes_make_json_that_is_valid_and_safe_on_a_terminal)
 {
 	static const char pool[] =
 		"a\"\\/\n\033\177\x80\x9b\xa0\xae\xbf\xc0\xc2\xe2\xed\xf0\xf4\xff";
-	struct json_tokener *parser = json_tokener_new();
 	unsigned int seed = 1;
 
 	EXPECT_STREQ("\"é\\u009b\\u007f\xef\xbf\xbd\"\n", json("é\xc2\x9b\177\xff"));
-	json_tokener_set_flags(parser, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
 	for (int round = 0; round < 20000; round++) {
 		struct json_object *parsed;
 		char bytes[9] = {}, *safe;
@@ -114,15 +113,13 @@ TEST(any_bytes_make_json_that_is_valid_and_safe_on_a_terminal)
 			bytes[i] = pool[rand_r(&seed) % sizeof(pool)];
 		json(bytes);
 		printed[strlen(printed) - 1] = '\0';
-		json_tokener_reset(parser);
-		parsed = json_tokener_parse_ex(parser, printed, strlen(printed) + 1);
+		parsed = parse_strict_json(printed);
 		ASSERT_NE(NULL, parsed);
 		safe = text_safe(printed);
 		ASSERT_STREQ(printed, safe);
 		free(safe);
 		json_object_put(parsed);
 	}
-	json_tokener_free(parser);
 }
 
 TEST(numbers_are_whole_and_in_range)

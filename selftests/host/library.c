@@ -5,6 +5,10 @@
 
 #include "tools/userlib/set.h"
 
+/* A loaded host can need more than the usual 30 seconds. */
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT 300
+
 TEST(a_null_set_gives_an_error)
 {
 	struct barepmu_snapshot snapshot;

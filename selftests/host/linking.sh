@@ -54,8 +54,8 @@ builds 'static, by pkg-config' gcc -static "$source" "${static[@]}"
 builds 'the archive and -lpfm alone' gcc -Itools/userlib/include "$source" \
 	build/lib/libbarepmu.a -lpfm
 builds 'clang, not position independent' clang -O2 -fno-pic -no-pie "$source" "${shared[@]}"
-builds 'C++11 with g++' g++ -std=c++11 -O2 -xc++ "$source" -xnone "${shared[@]}"
-builds 'C++20 with clang++' clang++ -std=c++20 -xc++ "$source" -xnone "${shared[@]}"
+builds 'C++11 with g++' g++ -std=c++11 -O2 -xc++ "$source" "${shared[@]}"
+builds 'C++20 with clang++' clang++ -std=c++20 -xc++ "$source" "${shared[@]}"
 builds 'link-time optimisation' gcc -O2 -flto "$source" "${shared[@]}"
 tap_check 'inside a shared object' gcc -O2 -fPIC -shared -Wl,-z,defs,-z,text -o "$work/user.so" \
 	"$source" "${shared[@]}"

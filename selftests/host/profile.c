@@ -196,8 +196,9 @@ TEST_F(files, shares_go_by_period_and_events_stay_apart)
 	EXPECT_FAILURE("report -e load", 1, "it has loads:pp");
 	EXPECT_EQ(0, run("report --json -s symbol"));
 	rename("out", "json");
+	/* From version 1.7, jq keeps the digits of a number unless it has calculated with it. */
 	EXPECT_OUTPUT(
-		"jq -c '.lost_records, .throttles, (.events[] | [.event, .samples, .rows[0]])' json",
+		"jq -c '(.. | numbers) += 0 | .lost_records, .throttles, (.events[] | [.event, .samples, .rows[0]])' json",
 		"7\n2\n"
 		"[\"cycles:u\",2,{\"percent\":75,\"samples\":1,\"period\":3000,\"symbol\":\"cold\"}]\n"
 		"[\"loads:pp\",2,{\"percent\":100,\"samples\":2,\"period\":6000,\"mean_latency\":15,\"symbol\":\"hot\"}]\n");
