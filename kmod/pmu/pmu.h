@@ -28,8 +28,9 @@ struct bpmu_hit {
  * A back end drives the registers of one family through these hooks.
  *
  * reserve and unreserve may sleep. All other hooks act on the calling CPU, with interrupts off.
- * enable, disable, write, acknowledge and drain also run in NMI context, though never inside
- * program, acquire or release. The core reads counters itself, with rdpmc.
+ * enable, disable, write, acknowledge and drain also run in NMI context. Of these, only acknowledge
+ * can interrupt program or release, for a late NMI, and it changes nothing that they rely on. The
+ * core reads counters itself, with rdpmc.
  */
 struct bpmu_ops {
 	/* Take the kernel's reservation of every counter. Returns 0, -EBUSY or -ENOMEM. */
