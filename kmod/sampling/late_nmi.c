@@ -10,13 +10,11 @@
  * between, and none can be told from the one that is expected. There the handler claims every NMI
  * for that time after each overflow, as perf's does.
  */
-#include <linux/jiffies.h>
 #include <linux/sched.h>
 
 #include "pmu/pmu.h"
 #include "sampling/late_nmi.h"
 
-#define GRACE (HZ / 10)
 /* A CPU latches one NMI while it serves another, so no more than two can be on their way. */
 #define MAX_EXPECTED 2
 
@@ -24,7 +22,7 @@ void bpmu_late_nmis_expect(struct bpmu_late_nmis *late, int nr)
 {
 	if (time_before(jiffies, late->until))
 		nr += atomic_read(&late->expected);
-	WRITE_ONCE(late->until, jiffies + GRACE);
+	WRITE_ONCE(late->until, jiffies + BPMU_LATE_NMI_GRACE);
 	atomic_set(&late->expected, min(nr, MAX_EXPECTED));
 }
 

@@ -36,7 +36,7 @@ static int on_nmi(unsigned int type, struct pt_regs *regs)
 	 * interrupts are slow, it may be somebody else's and account for none.
 	 */
 	if (bpmu_model.slow_interrupts)
-		bpmu_late_nmis_expect(&cpu->late, 1);
+		bpmu_late_nmis_expect_any(&cpu->late);
 	else if (overflows & (overflows - 1))
 		bpmu_late_nmis_expect(&cpu->late, hweight64(overflows) - 1);
 	return NMI_HANDLED;
