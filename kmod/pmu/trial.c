@@ -98,9 +98,11 @@ u64 bpmu_pmu_try_pebs(unsigned int cpu_class, u64 working)
 	struct bpmu_fault fault;
 
 	/* KVM offers PEBS from format 4 on. */
-	if (!boot_cpu_has(X86_FEATURE_HYPERVISOR) || !(bpmu_model.features & BAREPMU_FEATURE_PEBS) ||
-	    bpmu_model.pebs_format < 4 || !general ||
-	    !bpmu_encode(&bpmu_model, cpu_class, &trial_events[bpmu_model.family], false, &hw, &fault))
+	if (!boot_cpu_has(X86_FEATURE_HYPERVISOR) ||
+	    !(bpmu_model.features & BAREPMU_FEATURE_PEBS) || bpmu_model.pebs_format < 4 ||
+	    !general ||
+	    !bpmu_encode(&bpmu_model, cpu_class, &trial_events[bpmu_model.family], false, &hw,
+			 &fault))
 		return 0;
 	hw.flags |= BPMU_NEED_PEBS;
 	if (!stalls_with_pebs(&hw, fls64(general) - 1))
