@@ -106,10 +106,11 @@ debian_tree() {
 tree_mounts=()
 
 # in_tree DIR USER SHARED COMMAND...: runs COMMAND in such a system, where the directory SHARED has
-# the same path as here. The mounts are private, and end with the command.
+# the same path as here. The mounts are private, and end with the command. So are the process ids:
+# perf enters the mount namespace of any process that has an id from the recording that it reads.
 in_tree() {
 	# shellcheck disable=SC2016 # the inner shell expands them
-	as_root unshare --mount sh -ec '
+	as_root unshare --mount --pid --kill-child sh -ec '
 		tree=$1 user=$2
 		shift 2
 		# A command inside can make private mounts in its turn only if its root is a mount.
@@ -121,7 +122,9 @@ in_tree() {
 		done
 		shift
 		mount -t proc proc "$tree/proc"
-		exec chroot --userspec="$user" "$tree" \
-			env -i PATH=/usr/sbin:/usr/bin HOME=/root LC_ALL=C.UTF-8 "$@"' \
+		chroot --userspec="$user" "$tree" \
+			env -i PATH=/usr/sbin:/usr/bin HOME=/root LC_ALL=C.UTF-8 "$@"
+		# This shell stays as process 1, to reap orphans.
+		exit' \
 		sh "$1" "$2" "$3" "$3" "${tree_mounts[@]}" -- "${@:4}"
 }
