@@ -43,10 +43,14 @@ static int intel_reserve(void)
 
 static u64 intel_busy(bool *like_perf)
 {
-	u64 counters = bpmu_class_here()->counters;
+	const struct bpmu_cpu_class *cpu_class = bpmu_class_here();
+	u64 busy = bpmu_selects_busy(cpu_class->counters & BPMU_GENERAL_COUNTERS, like_perf) |
+		   bpmu_fixed_busy(cpu_class->counters & ~BPMU_GENERAL_COUNTERS, like_perf);
 
-	return bpmu_selects_busy(counters & BPMU_GENERAL_COUNTERS, like_perf) |
-	       bpmu_fixed_busy(counters & ~BPMU_GENERAL_COUNTERS, like_perf);
+	/* With architectural PEBS or automatic reload, nothing in its select shows a sampler. */
+	if (bpmu_leftovers_on(cpu_class, busy))
+		*like_perf = true;
+	return busy;
 }
 
 static void intel_acquire(u64 held)

@@ -26,6 +26,22 @@ static void look_at(struct leftovers *cpu, u32 msr)
 		cpu->nr++;
 }
 
+/* Returns whether one of these @counters is set to make PEBS records or to be reloaded. */
+bool bpmu_leftovers_on(const struct bpmu_cpu_class *cpu_class, u64 counters)
+{
+	while (counters) {
+		unsigned int counter = bpmu_pop(&counters);
+
+		if ((cpu_class->reloadable & BIT_ULL(counter)) &&
+		    bpmu_rdmsr(bpmu_config_b_msr(counter)))
+			return true;
+		if ((cpu_class->pebs_counters & BIT_ULL(counter)) &&
+		    bpmu_rdmsr(bpmu_config_c_msr(counter)))
+			return true;
+	}
+	return false;
+}
+
 /* perf can have run since the last call, so the registers are read each time. */
 void bpmu_leftovers_find(const struct bpmu_cpu_class *cpu_class,
 			 const struct bpmu_assignment *assignments, unsigned int nr)

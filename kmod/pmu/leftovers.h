@@ -5,6 +5,7 @@
 
 #include "backend.h"
 
+bool bpmu_leftovers_on(const struct bpmu_cpu_class *cpu_class, u64 counters);
 void bpmu_leftovers_find(const struct bpmu_cpu_class *cpu_class,
 			 const struct bpmu_assignment *assignments, unsigned int nr);
 void bpmu_leftovers_clear(void);

@@ -10,6 +10,11 @@
  * shows itself. It must: perf points the CPU at a buffer of its own when its first event opens, and
  * unmaps that when its last one closes, so a later record would crash the machine. perf writes the
  * global control before it starts a counter, and the kernel traces all these writes.
+ *
+ * The next load of a PEBS set takes the registers again, even if perf still has events open. That is
+ * safe because perf's last close leaves the debug store's register as it is: release_ds_buffers()
+ * forgets the descriptor before it would clear the register. So the register also cannot tell
+ * whether perf is still there.
  */
 #include <linux/cpu.h>
 #include <linux/gfp.h>
@@ -135,7 +140,7 @@ static void interpret(const struct pebs_cpu *cpu, const struct bpmu_pebs_record 
 		.exact = record->exact,
 	};
 	/* Format 0 has no such field. Formats 1 and 2 copy the status, which may be clear again. */
-	if (!hit->counters && is_power_of_2(programmed))
+	if (!hit->counters && bpmu_model.pebs_format < 3 && is_power_of_2(programmed))
 		hit->counters = programmed;
 
 	for (general = hit->counters & BPMU_GENERAL_COUNTERS; general;)

@@ -75,7 +75,7 @@ struct bpmu_ops {
 	/* Clear the overflow state of @counters and let the next interrupt through. */
 	void (*acknowledge)(u64 counters);
 	/*
-	 * Take up to @room PEBS records, and wipe the buffer. A PEBS counter makes one record for
+	 * Take up to @room PEBS records, and empty the buffer. A PEBS counter makes one record for
 	 * each overflow and counts on upwards, as if it had made none. This is NULL without PEBS.
 	 */
 	unsigned int (*drain)(struct bpmu_hit *hits, unsigned int room);

@@ -49,7 +49,8 @@ static noinline void count_pause(struct bpmu_cpu *cpu, struct bpmu_context *ctx)
 
 /*
  * A counter that is set too near its overflow may miss it, or make a bad record, so the sample comes
- * a little late instead. If the counter has counted its own way to @raw, it can stay there.
+ * a little late instead. If the counter has counted its own way to @raw, it can stay there,
+ * unless the back end has flushed the counters and written that value back.
  */
 static noinline s64 short_distance(const struct bpmu_cpu *cpu, const struct bpmu_context *ctx,
 				   const struct bpmu_count *count, u64 raw)
@@ -58,7 +59,9 @@ static noinline s64 short_distance(const struct bpmu_cpu *cpu, const struct bpmu
 	s64 wanted = max_t(s64, count->left, 1), standing = -raw & bpmu_scale.mask;
 
 	least = max(least, wanted);
-	return standing >= wanted && standing < least ? standing : least;
+	if (standing >= wanted && standing < least && !bpmu_model.flush_selects)
+		return standing;
+	return least;
 }
 
 /* Set the counter, which now reads @raw, to overflow when the next sample is due. */

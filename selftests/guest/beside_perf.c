@@ -4,6 +4,7 @@
  * emulator fails the run if PEBS is ever armed while perf has taken its buffer away.
  */
 #include <linux/perf_event.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 
 #include "neighbours.h"
@@ -151,6 +152,42 @@ TEST(an_idle_perf_event_that_comes_and_goes_while_pebs_runs_costs_no_sample_in_s
 	harvest(_metadata, set);
 	if (!(kept.detail.status & BAREPMU_STATUS_INTERFERENCE))
 		expect_whole_periods(_metadata, 0, PERIOD, 1);
+}
+
+/* A record of kernel mode would fall into any gap that perf's last close left. */
+TEST(perf_may_close_its_last_event_while_pebs_is_armed)
+{
+	struct barepmu *set;
+	int fd;
+
+	need_perf_to_get_in(_metadata);
+	fd = open_precise_perf();
+	ASSERT_LE(0, fd);
+	set = OPEN("instructions:ukp", .period = PERIOD);
+	ASSERT_EQ(0, barepmu_start(set));
+	close(fd);
+	ASSERT_EQ(0, barepmu_stop(set));
+	barepmu_close(set);
+	expect_a_new_set_to_work(_metadata, "instructions:up");
+}
+
+/* Neither a precise event nor one that reloads itself has its interrupt bit set. */
+TEST(a_running_sampler_of_perf_is_not_taken_for_the_firmware)
+{
+	int fd;
+
+	need_perf_to_get_in(_metadata);
+	fd = open_precise_perf();
+	ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_ENABLE, 0));
+	EXPECT_NOT_OPENED(PERF_HOLDS_PMU, "perf", "branches:u", .period = PERIOD);
+	close(fd);
+	if (access(DEVICES "cpu_atom/format/acr_mask", F_OK))
+		return;
+
+	ASSERT_EQ(0, pin_thread(0, nth_cpu(nr_cpus() - 1)));
+	fd = open_perf_sampler(DEVICES "cpu_atom/type", (struct perf_event_attr){ .config2 = 1 });
+	ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_ENABLE, 0));
+	EXPECT_NOT_OPENED(PERF_HOLDS_PMU, "perf", "branches:u", .period = PERIOD);
 }
 
 TEST_HARNESS_MAIN

@@ -119,28 +119,30 @@ TEST(the_call_chain_starts_from_the_recorded_frame_pointer)
 }
 
 /* The emulator fails the run if a counter is set nearer to its overflow than its chip allows. */
-TEST(a_thread_that_moves_just_before_a_sample_keeps_the_sample_and_its_count)
+TEST(a_thread_that_sleeps_or_moves_just_before_a_sample_keeps_the_sample_and_its_count)
 {
 	static const char *const events[] = { "r00c0:u", "instructions:up", "instructions:uppp" };
 	const unsigned long period = 10000, first = period - 10 - COUNTED_SPIN_EXTRA;
 
 	need_pebs(_metadata, 0);
 	NEED_CPUS(2);
-	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(events); i++) {
+		const char *event = events[i / 2];
 		struct barepmu *set;
 
-		if (strstr(events[i], "ppp") && (!raw_info().pebs_format || lab_cpu_is("nehalem")))
+		if (strstr(event, "ppp") && (!raw_info().pebs_format || lab_cpu_is("nehalem")))
 			continue;
 		memset(&kept, 0, sizeof(kept));
 		ASSERT_EQ(0, pin_thread(0, nth_cpu(0)));
-		set = OPEN(events[i], .period = period);
+		set = OPEN(event, .period = period);
 		ASSERT_EQ(0, counted_spin(barepmu_fd(set), first));
-		ASSERT_EQ(0, pin_thread(0, nth_cpu(1)));
+		ASSERT_EQ(0, pin_thread(0, nth_cpu(i % 2)));
+		sleep_ms(1);
 		ASSERT_EQ(0, counted_spin(barepmu_fd(set), period / 2));
 		harvest(_metadata, set);
 		barepmu_close(set);
 		EXPECT_EQ(first + period / 2 + 2 * COUNTED_SPIN_EXTRA, kept.values[0].count);
-		EXPECT_EQ(period, kept.periods_of[0]) TH_LOG("%s", events[i]);
+		EXPECT_EQ(period, kept.periods_of[0]) TH_LOG("%s", event);
 	}
 }
 
