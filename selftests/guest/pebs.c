@@ -156,8 +156,9 @@ TEST(in_a_guest_a_precise_event_gives_all_its_samples_or_is_refused)
 	NEED_FAULT("moved-pebs");
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
 		struct barepmu_error error;
-		struct barepmu *set = try_sampling(
-			events[i], (struct barepmu_options){ .period = PERIOD }, &error);
+		struct barepmu *set = try_sampling(events[i],
+						   (struct barepmu_options){ .period = PERIOD },
+						   &error);
 
 		if (!set) {
 			EXPECT_EQ(EOPNOTSUPP, error.code);

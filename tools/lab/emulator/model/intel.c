@@ -224,7 +224,8 @@ static uint64_t *plain_register(struct pmu *pmu, uint32_t msr, uint64_t *valid)
 		*valid = pebs_enable_bits(pmu);
 		return &regs->pebs_enable;
 	case PEBS_DATA:
-		*valid = chip->capabilities & CAPABILITY_ADAPTIVE_PEBS ? BITS(3, 0) | BITS(31, 24) : 0;
+		*valid = chip->capabilities & CAPABILITY_ADAPTIVE_PEBS ? BITS(3, 0) | BITS(31, 24) :
+									 0;
 		return &regs->pebs_data;
 	case PEBS_BASE:
 		*valid = arch_pebs_base_bits(chip);
@@ -303,8 +304,8 @@ static void follow_write(struct pmu *pmu, uint32_t msr, uint64_t value)
 	else if (msr == OFFCORE_0 && sibling && (pmu->chip->flags & CHIP_SHARED_OFFCORE))
 		sibling->intel.offcore[0] = value;
 	else if (msr >= V6_CONFIG_C && (msr - V6_CONFIG_C) % 4 == 0 && has_arch_pebs(pmu->chip))
-		pmu->intel.pebs_enable = deposit64(pmu->intel.pebs_enable, (msr - V6_CONFIG_C) / 4, 1,
-						   !!(value & CONFIG_C_PEBS));
+		pmu->intel.pebs_enable = deposit64(pmu->intel.pebs_enable, (msr - V6_CONFIG_C) / 4,
+						   1, !!(value & CONFIG_C_PEBS));
 }
 
 static bool intel_write(struct pmu *pmu, uint32_t msr, uint64_t value)

@@ -111,7 +111,8 @@ void errata_configure(struct pmu *pmu)
 			setting->misuse = "needs-flush: the counter has a new event, and no flush";
 			setting->rate = RATE_NOTHING;
 		} else if (!setting->misuse && preload_is_short(pmu, index)) {
-			setting->misuse = "short-preload: the counter was set too near its overflow";
+			setting->misuse =
+				"short-preload: the counter was set too near its overflow";
 		}
 		/* A record would name the host's counter, so KVM does not let this one run. */
 		if (setting->precise && (moved & BIT_ULL(index)))
