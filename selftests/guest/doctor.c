@@ -122,6 +122,9 @@ TEST(a_healthy_pmu_passes_every_check_that_it_has_the_hardware_for)
 		return;
 
 	EXPECT_EQ(NULL, finding(report, "assumption", "warning"));
+	if (info.family == BAREPMU_FAMILY_INTEL)
+		EXPECT_EQ(1 + !!info.counters[BAREPMU_CORE_EFFICIENT],
+			  occurrences(text(report, "cpuid"), "leaf 0xa.0: 0"));
 	if (info.features & BAREPMU_FEATURE_PEBS) {
 		EXPECT_FINDING(report, "pebs", "ok");
 		EXPECT_FINDING(report, "pebs-loads", lab_cpu_is("core2") ? "skipped" : "ok");

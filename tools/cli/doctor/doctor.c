@@ -24,12 +24,12 @@ static bool examine(struct doctor *doctor)
 	bool counts_are_right;
 
 	check_platform(doctor);
+	record_cpuid(doctor);
 	if (!check_module(doctor) || !check_holder(doctor)) {
 		doctor_finding(doctor, "counters", SKIPPED, NULL,
 			       "no hardware event can be opened");
 		return false;
 	}
-	find_usable_cpus(doctor);
 	check_each_counter(doctor);
 	check_all_counters(doctor);
 	check_rdpmc(doctor);
@@ -37,7 +37,6 @@ static bool examine(struct doctor *doctor)
 	check_assumptions(doctor);
 	counts_are_right = !doctor->nr_failures;
 	check_samples(doctor);
-	id_list_free(&doctor->cpus);
 	return counts_are_right;
 }
 
@@ -88,6 +87,8 @@ int cmd_doctor(int argc, char **argv)
 	json_object_object_add(doctor.report, "findings", doctor.findings);
 	json_object_object_add(doctor.report, "observations", doctor.observations);
 
+	find_usable_cpus(&doctor);
 	give_verdict(&doctor, examine(&doctor));
+	id_list_free(&doctor.cpus);
 	return doctor.nr_failures ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -92,6 +92,9 @@ void find_usable_cpus(struct doctor *doctor);
 bool move_to_cpu(int cpu);
 void allow_every_cpu(const struct doctor *doctor);
 
+/* cpuid.c adds the CPUID leaves that describe the PMU to the report. */
+void record_cpuid(struct doctor *doctor);
+
 /* Each check has a file of its name. Those that return bool say whether the next can run. */
 
 void check_platform(struct doctor *doctor);
