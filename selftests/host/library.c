@@ -199,19 +199,26 @@ TEST(every_reason_has_a_whole_message_even_for_the_longest_list)
 {
 	static char list[BAREPMU_MAX_EVENTS * 64];
 	struct barepmu_refusal refusal = { .value = 3, .pid = 4321 };
+	struct barepmu_events *events;
 	struct barepmu_error error;
 
 	for (int i = 0; i < BAREPMU_MAX_EVENTS; i++)
 		strcat(list, &",MEM_LOAD_UOPS_LLC_HIT_RETIRED:XSNP_HITM:c=2:e:u:k"[!i]);
+	/* The list is parsed once, since each name of another CPU costs a fork. */
+	events = barepmu_events_parse(list, "sandybridge", 0, NULL);
+	ASSERT_NE(NULL, events);
 	for (refusal.reason = 1; refusal.reason <= BAREPMU_REASON_HOST_HOLDS_COUNTERS;
 	     refusal.reason++) {
-		error = explain(list, refusal);
+		struct barepmu_config config = { .refusal = refusal };
+
+		bpmu_explain_refusal(ENOSPC, &config, events, 0, &error);
 		EXPECT_TRUE(*error.remedy && !strchr(error.message, '{') &&
 			    !strchr(error.remedy, '{') &&
 			    !strstr(error.message, "does not know (") &&
 			    strlen(error.message) < sizeof(error.message) - 1)
 		TH_LOG("reason %u: %s / %s", refusal.reason, error.message, error.remedy);
 	}
+	barepmu_events_free(events);
 	refusal.reason = 1000;
 	error = explain("cycles", refusal);
 	EXPECT_NE(NULL, strstr(error.message, "does not know (1000)"));
