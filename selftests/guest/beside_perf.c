@@ -150,6 +150,9 @@ TEST(an_idle_perf_event_that_comes_and_goes_while_pebs_runs_costs_no_sample_in_s
 	spin(SPIN);
 	ASSERT_EQ(0, barepmu_stop(set));
 	harvest(_metadata, set);
+	/* A debug store has to give way at once. Architectural PEBS is not touched by an idle event. */
+	if (raw_info().pebs_format == 6)
+		EXPECT_TRUE(kept.detail.status & BAREPMU_STATUS_INTERFERENCE);
 	if (!(kept.detail.status & BAREPMU_STATUS_INTERFERENCE))
 		expect_whole_periods(_metadata, 0, PERIOD, 1);
 }
