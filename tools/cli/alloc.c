@@ -6,6 +6,11 @@
 
 #include "alloc.h"
 
+bool cli_is_shortage(int code)
+{
+	return code == ENOMEM || code == EMFILE || code == ENFILE;
+}
+
 /* These messages do not go through cli_error(), which needs memory. */
 void cli_check_shortage(int code)
 {

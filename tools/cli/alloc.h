@@ -4,15 +4,18 @@
 #define ALLOC_H
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 #ifndef __printf
 #define __printf(string, first) __attribute__((format(printf, string, first)))
 #endif
 
+/* Returns whether the errno @code says that memory or descriptors have run out. */
+bool cli_is_shortage(int code);
 /*
- * Exits if the errno @code says that memory or descriptors have run out. Code that takes a failure
- * for an answer, such as "this CPU lacks the event", must call this first.
+ * Exits if @code is a shortage. Code that takes a failure for an answer, such as "this CPU lacks
+ * the event", must call this first.
  */
 void cli_check_shortage(int code);
 

@@ -74,7 +74,7 @@ static struct build_id read_and_close(int fd, const char *name)
 		elf_end(elf);
 		close(fd);
 	}
-	if (!id.size && (cause == ENOMEM || cause == EMFILE || cause == ENFILE))
+	if (!id.size && cli_is_shortage(cause))
 		cli_error("the recording lacks the build id of %s: %s", name, strerror(cause));
 	return id;
 }

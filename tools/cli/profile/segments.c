@@ -1,12 +1,22 @@
 // SPDX-License-Identifier: MIT
+#include <errno.h>
 #include <gelf.h>
 #include <sys/param.h>
+#include <string.h>
 #include <unistd.h>
 
+#include "../cli.h"
 #include "build_id.h"
 #include "segments.h"
 
 #define PAGE_BYTES 4096
+
+/* A shortage is not worth the loss of a recording that is under way. */
+static void warn_of_shortage(const char *path)
+{
+	if (cli_is_shortage(errno))
+		cli_error("stacks cannot be unwound through %s: %s", path, strerror(errno));
+}
 
 struct segments segments_of_file(const char *path)
 {
@@ -15,8 +25,11 @@ struct segments segments_of_file(const char *path)
 	GElf_Phdr header;
 	Elf *elf;
 
-	if (fd < 0)
+	if (fd < 0) {
+		warn_of_shortage(path);
 		return segments;
+	}
+	errno = 0;
 	elf_version(EV_CURRENT);
 	elf = elf_begin(fd, ELF_C_READ, NULL);
 	for (int i = 0; segments.nr < MAX_SEGMENTS && gelf_getphdr(elf, i, &header); i++) {
@@ -31,6 +44,8 @@ struct segments segments_of_file(const char *path)
 			.executable = header.p_flags & PF_X,
 		};
 	}
+	if (!segments.nr)
+		warn_of_shortage(path);
 	elf_end(elf);
 	close(fd);
 	return segments;
