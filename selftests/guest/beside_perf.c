@@ -137,20 +137,23 @@ TEST(perf_that_comes_and_goes_while_pebs_runs_is_reported)
 	EXPECT_EQ(SAMPLES, run_perf(_metadata, open_precise_perf()));
 }
 
-/* perf points every CPU at its own buffer, and then unmaps that. */
-TEST(an_idle_perf_event_that_comes_and_goes_while_pebs_runs_costs_no_sample_in_silence)
+/* perf points every CPU at its own buffer before it checks the event, and then unmaps that. */
+TEST(an_event_that_perf_refuses_while_pebs_runs_costs_no_sample_in_silence)
 {
+	struct perf_event_attr no_such_cache = { .size = sizeof(no_such_cache),
+						 .type = PERF_TYPE_HW_CACHE,
+						 .config = 0xff };
 	struct barepmu *set;
 
 	need_perf_to_get_in(_metadata);
 	set = OPEN("instructions:up", .period = PERIOD);
 	ASSERT_EQ(0, barepmu_start(set));
 	spin(PERIOD / 2 + 1);
-	close(open_perf_sampler(DEVICES "cpu_atom/type", (struct perf_event_attr){}));
+	ASSERT_EQ(-1, syscall(SYS_perf_event_open, &no_such_cache, 0, -1, -1, 0));
 	spin(SPIN);
 	ASSERT_EQ(0, barepmu_stop(set));
 	harvest(_metadata, set);
-	/* A debug store has to give way at once. Architectural PEBS is not touched by an idle event. */
+	/* A debug store has to give way at once. Architectural PEBS is not touched by this. */
 	if (raw_info().pebs_format == 6)
 		EXPECT_TRUE(kept.detail.status & BAREPMU_STATUS_INTERFERENCE);
 	if (!(kept.detail.status & BAREPMU_STATUS_INTERFERENCE))
