@@ -32,10 +32,10 @@ static void short_processes(void)
 		run_process(SHORT_TASK);
 }
 
-static void *short_thread(void *unused)
+static void *short_thread(void *arg)
 {
 	spin(SHORT_TASK);
-	return NULL;
+	return arg;
 }
 
 static void short_threads(void)
