@@ -18,8 +18,13 @@
 #include "batch.h"
 #include "multiplex.h"
 
-/* A turn ends at the first tick or switch after this much running time. */
-#define TURN_TIME (500 * NSEC_PER_USEC)
+/*
+ * The groups' shares can differ by a few turns, which must be small beside the whole. But each new
+ * turn costs register writes. So turns start short, and grow with the time that the target has run.
+ */
+#define SHORTEST_TURN (50 * NSEC_PER_USEC)
+#define LONGEST_TURN (BPMU_FAST_TICK * 3 / 4)
+#define TURNS_PER_AGE 512
 
 /*
  * The share of its steps that a rotation takes, as a fraction of 2^32. From task to task it is
@@ -147,6 +152,7 @@ void bpmu_multiplex_fill(struct bpmu_target *t, struct bpmu_batch *batch)
 		/* A full phase makes the task's own first step one that is taken. */
 		*rotation = (struct bpmu_rotation){ READ_ONCE(start->first), U32_MAX };
 		t->turn.time = 0;
+		t->turn.age = 0;
 	}
 	go_round(t, batch, rotation->first);
 	if (start && t->rotating)
@@ -160,9 +166,11 @@ void bpmu_multiplex_fill(struct bpmu_target *t, struct bpmu_batch *batch)
 void bpmu_multiplex_rotate(struct bpmu_target *t, int cpu_class)
 {
 	struct bpmu_turn *turn = &t->turn;
+	u64 length = clamp_t(u64, turn->age / TURNS_PER_AGE, SHORTEST_TURN, LONGEST_TURN);
 
-	if (turn->time < TURN_TIME && turn->cpu_class == cpu_class)
+	if (turn->time < length && turn->cpu_class == cpu_class)
 		return;
+	turn->age += turn->time;
 	turn->time = 0;
 	t->stale |= step(&turn->rotations[turn->cpu_class], turn->next, STEPS_WITHIN_TASK);
 }

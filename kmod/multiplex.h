@@ -20,6 +20,7 @@ struct bpmu_turn {
 	int cpu_class; /* The class for which the groups were chosen. */
 	u32 next; /* The first group that did not fit. */
 	u64 time; /* The nanoseconds that the target has run in this turn. */
+	u64 age; /* The nanoseconds that it ran in the turns before. */
 };
 
 void bpmu_multiplex_fill(struct bpmu_target *t, struct bpmu_batch *batch);
