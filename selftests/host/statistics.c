@@ -98,22 +98,21 @@ TEST(an_estimate_is_rough_at_each_documented_limit)
 {
 	static const struct {
 		struct barepmu_value first, second;
-		bool rough;
+		uint32_t rough;
 	} cases[] = {
-		{ { 100, 80 * MS, 40 * MS }, {}, false },
-		{ { 100, 80 * MS, 40 * MS - 1 }, {}, true },
-		{ { 99, 80 * MS, 40 * MS }, {}, true },
-		{ { 5, 51, 50 }, {}, false },
-		{ { 5, 52, 50 }, {}, true },
-		{ { 100, 90 * MS, 40 * MS }, { 0, 10 * MS, 0 }, false },
-		{ { 100, 90 * MS, 40 * MS }, { 0, 11 * MS, 0 }, true },
+		{ { 100, 80 * MS, 40 * MS }, {}, 0 },
+		{ { 100, 80 * MS, 40 * MS - 1 }, {}, BAREPMU_RESULT_ROUGH },
+		{ { 99, 80 * MS, 40 * MS }, {}, BAREPMU_RESULT_ROUGH },
+		{ { 5, 51, 50 }, {}, 0 },
+		{ { 5, 52, 50 }, {}, BAREPMU_RESULT_ROUGH },
+		{ { 100, 90 * MS, 40 * MS }, { 0, 10 * MS, 0 }, 0 },
+		{ { 100, 90 * MS, 40 * MS }, { 0, 11 * MS, 0 }, BAREPMU_RESULT_ROUGH },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		uint32_t rough = cases[i].rough ? BAREPMU_RESULT_ROUGH : 0;
 		uint32_t flags = sum_of(cases[i].first, cases[i].second).flags;
 
-		EXPECT_EQ(BAREPMU_RESULT_ESTIMATED | rough, flags)
+		EXPECT_EQ(BAREPMU_RESULT_ESTIMATED | cases[i].rough, flags)
 		TH_LOG("case %zu", i);
 	}
 }

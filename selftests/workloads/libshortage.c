@@ -128,7 +128,8 @@ struct group *getgrnam(const char *name)
 	return begin_whole_call() ? end_whole_call(NEXT(getgrnam)(name)) : NULL;
 }
 
-FTS *fts_open(char *const *paths, int options, int (*compare)(const FTSENT **, const FTSENT **))
+FTS *fts_open(char *const *paths, int options,
+	      int (*compare)(const struct _ftsent **a, const struct _ftsent **b))
 {
 	return begin_whole_call() ? end_whole_call(NEXT(fts_open)(paths, options, compare)) : NULL;
 }
