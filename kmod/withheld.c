@@ -85,7 +85,8 @@ int bpmu_avoid_withheld(struct bpmu_set *set, struct barepmu_refusal *why)
 	if (!err || why->reason == BAREPMU_REASON_NEEDS_MULTIPLEX)
 		return err;
 	if (!bpmu_withheld_counters())
-		return bpmu_refuse(why, BAREPMU_REASON_HOST_STOPS_PEBS, bpmu_withheld.pebs);
+		return bpmu_refuse(why, BAREPMU_REASON_HOST_STOPS_PEBS_COUNTERS,
+				   bpmu_withheld.pebs);
 	if (bpmu_withheld.firmware)
 		return bpmu_refuse(why, BAREPMU_REASON_FIRMWARE_HOLDS_COUNTERS,
 				   bpmu_withheld.firmware);

@@ -126,4 +126,17 @@ TEST(a_group_that_cannot_fit_and_a_shortage_are_errors)
 	EXPECT_EQ(EMFILE, error.code);
 }
 
+TEST(pinned_list_has_no_gap_for_turns)
+{
+	struct barepmu_options options = { .size = sizeof(options),
+					   .flags = BAREPMU_SET_MULTIPLEX };
+	uint32_t gap;
+
+	NEED_PMU();
+	ASSERT_EQ(0, barepmu_read_gaps(barepmu_open("instructions", &options, NULL), 0, &gap));
+	EXPECT_TRUE(gap & BAREPMU_GAP_TURNS);
+	ASSERT_EQ(0, barepmu_read_gaps(barepmu_open("instructions:D", &options, NULL), 0, &gap));
+	EXPECT_FALSE(gap & BAREPMU_GAP_TURNS);
+}
+
 TEST_HARNESS_MAIN

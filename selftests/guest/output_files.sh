@@ -92,10 +92,22 @@ tap_equal "stat shares a redirected stream without loss" 'first instructions:u l
 
 : >prepared
 chmod 640 prepared
-before=$(stat -c '%i %a' prepared)
+before=$(stat -c %i prepared)
 record -o prepared -- true
-tap_equal 'an empty file is filled as it is' "$before recording absent" \
+tap_equal 'an empty file is filled in place, and made private' "$before 600 recording absent" \
 	"$(stat -c '%i %a' prepared) $(kinds prepared prepared.old)"
+
+# The kernel would not follow this link, so neither may the tool.
+mkdir -m 1777 shared
+su member -c "ln -s $PWD/victim shared/planted"
+protected=$(cat /proc/sys/fs/protected_symlinks)
+for setting in 1 0; do
+	echo $setting >/proc/sys/fs/protected_symlinks
+	record -o shared/planted -- true 2>/dev/null
+	tap_equal "another user's link in a shared directory leads nowhere ($setting)" absent \
+		"$(kinds victim)"
+done
+echo "$protected" >/proc/sys/fs/protected_symlinks
 
 long=$(printf %0255d 0)
 record -o "$long" -- true

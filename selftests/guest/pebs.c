@@ -151,11 +151,15 @@ TEST(in_a_guest_a_precise_event_gives_all_its_samples_or_is_refused)
 {
 	static const char *const events[] = { "instructions:up", "cycles:up", "r00c4:up",
 					      "mem-loads:up:ldlat=3" };
+	struct barepmu_error error;
 	size_t opened = 0;
 
 	NEED_FAULT("moved-pebs");
+	/* Each fits alone, so passes or turns would help, and ENOSPC says so. */
+	EXPECT_EQ(NULL, try_sampling("instructions:up,instructions:up",
+				     (struct barepmu_options){ .period = PERIOD }, &error));
+	EXPECT_EQ(ENOSPC, error.code);
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
-		struct barepmu_error error;
 		struct barepmu *set = try_sampling(events[i],
 						   (struct barepmu_options){ .period = PERIOD },
 						   &error);

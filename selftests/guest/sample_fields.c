@@ -70,6 +70,25 @@ TEST(registers_are_those_of_the_thread)
 	expect_registers(_metadata, "instructions");
 }
 
+TEST(event_made_from_a_code_keeps_its_own_fields)
+{
+	struct barepmu_event event = raw_instructions();
+	const struct barepmu_record_sample *sample;
+	struct barepmu_events *events;
+	struct barepmu *set;
+
+	NEED_PMU();
+	event.period = PERIOD;
+	event.sample_fields = REGISTERS;
+	events = barepmu_events_from_codes(&event, 1, sizeof(event), NULL, NULL, NULL);
+	set = barepmu_open_events(events, NULL, NULL);
+	ASSERT_NE(NULL, set);
+	ASSERT_EQ(0, counted_spin(barepmu_fd(set), 10 * PERIOD));
+	sample = next_sample(set);
+	ASSERT_NE(NULL, sample);
+	EXPECT_NE(NULL, FIELD(sample, USER_REGISTERS));
+}
+
 TEST(precise_samples_have_the_registers_too)
 {
 	NEED_PMU();

@@ -207,7 +207,7 @@ TEST(every_reason_has_a_whole_message_even_for_the_longest_list)
 	/* The list is parsed once, since each name of another CPU costs a fork. */
 	events = barepmu_events_parse(list, "sandybridge", 0, NULL);
 	ASSERT_NE(NULL, events);
-	for (refusal.reason = 1; refusal.reason <= BAREPMU_REASON_HOST_HOLDS_COUNTERS;
+	for (refusal.reason = 1; refusal.reason <= BAREPMU_REASON_RING_TOO_SMALL;
 	     refusal.reason++) {
 		struct barepmu_config config = { .refusal = refusal };
 

@@ -72,19 +72,6 @@ bool id_list_parse(struct id_list *list, const char *what, const char *text, boo
 	return valid;
 }
 
-bool id_list_cpus(struct id_list *list, const char *state)
-{
-	char *path = cli_format("/sys/devices/system/cpu/%s", state);
-	char *text = cli_read_line(path);
-	bool valid = text && id_list_parse(list, "a CPU number", text, true);
-
-	if (!text)
-		cli_error("cannot read %s: %s", path, strerror(errno));
-	free(text);
-	free(path);
-	return valid;
-}
-
 void id_list_free(struct id_list *list)
 {
 	free(list->ids);

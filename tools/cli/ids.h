@@ -17,8 +17,6 @@ struct id_list {
  * a message about @what and returns false.
  */
 bool id_list_parse(struct id_list *list, const char *what, const char *text, bool cpus);
-/* Adds the CPUs in /sys/devices/system/cpu/@state, such as "online", or fails with a message. */
-bool id_list_cpus(struct id_list *list, const char *state);
 void id_list_add(struct id_list *list, int id);
 bool id_list_has(const struct id_list *list, int id);
 void id_list_free(struct id_list *list);

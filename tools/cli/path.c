@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <libgen.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
@@ -16,6 +17,21 @@ static bool is_in_proc(const struct stat *link)
 	return !lstat("/proc/self", &proc) && proc.st_dev == link->st_dev;
 }
 
+/*
+ * Anybody can plant a link in a directory like /tmp. Whether such a link may be followed is for the
+ * kernel to say, at the moment that the file is opened.
+ */
+static bool may_be_planted(const char *name, const struct stat *link)
+{
+	char *copy = cli_format("%s", name);
+	struct stat directory;
+	bool known = !stat(dirname(copy), &directory);
+
+	free(copy);
+	return !known || (directory.st_mode & S_ISVTX && directory.st_mode & S_IWOTH &&
+			  link->st_uid != geteuid() && link->st_uid != directory.st_uid);
+}
+
 char *path_follow(const char *path)
 {
 	char *name = cli_format("%s", path);
@@ -26,7 +42,8 @@ char *path_follow(const char *path)
 		struct stat link;
 		int length, kept;
 
-		if (lstat(name, &link) || !S_ISLNK(link.st_mode) || is_in_proc(&link))
+		if (lstat(name, &link) || !S_ISLNK(link.st_mode) || is_in_proc(&link) ||
+		    may_be_planted(name, &link))
 			break;
 		length = readlink(name, target, sizeof(target));
 		if (length <= 0)

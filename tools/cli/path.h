@@ -12,6 +12,7 @@
  *
  * The file at the end need not exist. A link in /proc, such as the one that /dev/stdout leads to,
  * is not followed: it stands for a file that a process has open, which may have no name at all.
+ * Nor is another user's link in a directory like /tmp.
  *
  * Return: the last name, for the caller to free().
  */

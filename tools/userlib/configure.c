@@ -88,8 +88,8 @@ static bool apply_sampling(struct barepmu_event *events, size_t nr,
 				event->flags |= BAREPMU_EVENT_FREQUENCY;
 		}
 		if (event->period) {
-			event->sample_fields = options->sample_fields;
-			event->stack_bytes = options->stack_bytes;
+			event->sample_fields |= options->sample_fields;
+			event->stack_bytes = event->stack_bytes ?: options->stack_bytes;
 			sampled = true;
 		}
 	}

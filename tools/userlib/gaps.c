@@ -2,6 +2,7 @@
 /* Why an event can be off the counters while its target runs. */
 #include <errno.h>
 
+#include "events/list.h"
 #include "set.h"
 
 static bool lacks_a_core_type(const struct barepmu_info *info,
@@ -16,6 +17,7 @@ static bool lacks_a_core_type(const struct barepmu_info *info,
 int barepmu_read_gaps(const struct barepmu *set, uint32_t status, uint32_t *gaps)
 {
 	struct barepmu_info info = { .size = BAREPMU_INFO_SIZE_VER0 };
+	bool turns;
 	int err;
 
 	if (!set || !gaps)
@@ -24,9 +26,10 @@ int barepmu_read_gaps(const struct barepmu *set, uint32_t status, uint32_t *gaps
 	if (err)
 		return err;
 
+	turns = set->options.flags & BAREPMU_SET_MULTIPLEX && !bpmu_events_have_pinned(set->events);
 	for (size_t i = 0; i < set->nr_events; i++) {
 		/* A software event waits for the turns of its group, and for nothing else. */
-		gaps[i] = set->options.flags & BAREPMU_SET_MULTIPLEX ? BAREPMU_GAP_TURNS : 0;
+		gaps[i] = turns ? BAREPMU_GAP_TURNS : 0;
 		if (barepmu_events_array(set->events)[i].type != BAREPMU_TYPE_HARDWARE)
 			continue;
 		if (lacks_a_core_type(&info, barepmu_event_placement(set, i)))

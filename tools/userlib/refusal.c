@@ -143,6 +143,10 @@ static const struct wording {
 		"{events} cannot count together: this virtual machine's host has no room for {counters}",
 		IN_TURNS "; or turn off the host's NMI watchdog",
 	},
+	[BAREPMU_REASON_HOST_STOPS_PEBS_COUNTERS] = {
+		"{events} cannot count together: with PEBS armed, the hypervisor would stop {counters}",
+		IN_TURNS "; or leave out :p",
+	},
 	[BAREPMU_REASON_HYPERVISOR] = {
 		"cannot count {events}: the hypervisor does not provide a register, bit or counter that it needs",
 		"choose another event, or count on bare metal; KVM gives a guest no offcore or front-end events, and no :G or :H",

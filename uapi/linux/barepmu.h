@@ -236,6 +236,7 @@ enum barepmu_reason {
 	/* ENOSPC: the events would fit but for the counters in value */
 	BAREPMU_REASON_FIRMWARE_HOLDS_COUNTERS = 43, /* the firmware or a driver is running them */
 	BAREPMU_REASON_HOST_HOLDS_COUNTERS = 44, /* a virtual machine's host has no room for them */
+	BAREPMU_REASON_HOST_STOPS_PEBS_COUNTERS = 45, /* it stops them while PEBS is armed */
 	/* EOPNOTSUPP: under page-table isolation PEBS needs perf's page, and perf can get in */
 	BAREPMU_REASON_PEBS_ISOLATED = 46,
 	/* EOPNOTSUPP: a virtual machine's host stops the counters in value while PEBS is armed */
@@ -243,8 +244,8 @@ enum barepmu_reason {
 	/* EINVAL */
 	BAREPMU_REASON_UNKNOWN_FIELD = 48, /* value: the bits of sample_fields */
 	BAREPMU_REASON_BAD_STACK_SIZE = 49, /* value: the most bytes */
-	BAREPMU_REASON_RING_TOO_SMALL =
-		50, /* for two of the event's samples; value: the least pages */
+	/* The ring must hold two of the event's samples. value: the least pages */
+	BAREPMU_REASON_RING_TOO_SMALL = 50,
 };
 
 struct barepmu_refusal {

@@ -50,6 +50,9 @@ static bool open_in_place(struct destination *output, const struct stat *file)
 		return refuse(output, "it is a terminal");
 	}
 	output->is_stdout = S_ISREG(file->st_mode) && file_is_open_as(file, STDOUT_FILENO);
+	/* A profile shows where code and data lie. A redirection's mode is the shell's business. */
+	if (S_ISREG(file->st_mode) && file->st_uid == geteuid() && !output->is_stdout)
+		fchmod(output->fd, 0600);
 	return true;
 }
 

@@ -13,12 +13,13 @@
 #include "terms.h"
 #include "words.h"
 
-static bool has_flag(const struct bpmu_query *query, const char *word)
+/* perf takes its letters as one word, and never between slashes. */
+static bool is_misplaced_for_perf(const struct bpmu_query *query, const struct bpmu_flag *flag)
 {
 	for (unsigned int i = 0; i < query->nr_flags; i++)
-		if (!strcmp(query->flags[i].word, word))
+		if (&query->flags[i] != flag && !query->flags[i].perf_only)
 			return true;
-	return false;
+	return flag->in_slashes;
 }
 
 /* Returns the term that libpfm4 means by @flag, or NR_TERMS if perf's meaning holds. */
@@ -27,17 +28,18 @@ static enum bpmu_term libpfm4_meaning(const struct bpmu_query *query,
 				      const struct bpmu_flag *flag)
 {
 	bool filtered = query->colon_filter;
+	bool not_perf = filtered || is_misplaced_for_perf(query, flag);
 
 	if (!bpmu_is_letters(flag->word))
 		return bpmu_same(flag->word, "i") ? T_INVERT : T_EDGE;
-	if (flag->perf_only || flag->word[1])
+	if ((flag->perf_only && !flag->in_slashes) || flag->word[1])
 		return NR_TERMS;
-	if (flag->word[0] == 'e' && (filtered || query->colon_mask || meaning->claimed_flags))
+	if (flag->word[0] == 'e' && (not_perf || query->colon_mask || meaning->claimed_flags))
 		return T_EDGE;
 	if (flag->word[0] == 'I' && filtered)
 		return T_INVERT;
 	if (flag->word[0] == 'h' && query->cpu->pmu == BAREPMU_FAMILY_AMD &&
-	    (meaning->libpfm4_name || filtered || has_flag(query, "g")))
+	    (meaning->libpfm4_name || not_perf))
 		return T_HOST;
 	return NR_TERMS;
 }

@@ -219,6 +219,7 @@ static void encode_in_child(const char *text, struct answer *answer)
 	struct answer *shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE,
 				     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	sigset_t all, before;
+	int cancel_state;
 	pid_t child;
 
 	if (shared == MAP_FAILED) {
@@ -227,6 +228,7 @@ static void encode_in_child(const char *text, struct answer *answer)
 	}
 	*shared = *answer;
 
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	/* The program's signal handlers must not run in the child. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
@@ -246,6 +248,7 @@ static void encode_in_child(const char *text, struct answer *answer)
 		;
 	*answer = *shared;
 	munmap(shared, sizeof(*shared));
+	pthread_setcancelstate(cancel_state, NULL);
 }
 
 int bpmu_pfm_encode(const struct bpmu_pfm_table *table, const char *text, uint64_t *words)

@@ -15,6 +15,7 @@
 struct bpmu_flag {
 	const char *word;
 	bool perf_only; /* It follows a slash or a brace, where libpfm4 has no modifiers. */
+	bool in_slashes; /* It stands between slashes, where perf has no letters. */
 	bool of_group;
 };
 

@@ -117,6 +117,7 @@ static int add_flag(struct bpmu_query *query, const char *word)
 	query->flags[query->nr_flags++] = (struct bpmu_flag){
 		.word = word,
 		.perf_only = query->part != IN_NAME,
+		.in_slashes = query->part == IN_SLASHES,
 		.of_group = query->part == AFTER_GROUP,
 	};
 	return 0;

@@ -96,7 +96,8 @@ static bool does_not_fit(int reason)
 	return reason == BAREPMU_REASON_NO_COUNTER || reason == BAREPMU_REASON_NEEDS_PMU_ALONE ||
 	       reason == BAREPMU_REASON_TAKEN_ALONE || reason == BAREPMU_REASON_SHARED_REGISTER ||
 	       reason == BAREPMU_REASON_FIRMWARE_HOLDS_COUNTERS ||
-	       reason == BAREPMU_REASON_HOST_HOLDS_COUNTERS;
+	       reason == BAREPMU_REASON_HOST_HOLDS_COUNTERS ||
+	       reason == BAREPMU_REASON_HOST_STOPS_PEBS_COUNTERS;
 }
 
 int bpmu_split_weak_groups(struct barepmu_events *events, struct barepmu_error *error)

@@ -5,9 +5,12 @@
  * The library never prints or exits, and is thread-safe. Functions that return int give 0 or a
  * negative errno unless they say otherwise; those that return a pointer give NULL and set errno.
  *
- * Some structures grow from release to release. A function that fills one has "_sized" at the end
- * of its name, and takes the size that the caller knows. A C program calls the inline function
- * without that ending, which passes the size for it.
+ * Some structures grow from release to release. A function that fills one takes the size that the
+ * caller knows. Where its name ends in "_sized", a C program calls the inline function without that
+ * ending, which passes the size for it.
+ *
+ * Looking up a name in a libpfm4 table that is not this CPU's own forks a short-lived child, unless
+ * LIBPFM_ENCODE_INACTIVE=1 is in the environment.
  */
 #ifndef BAREPMU_H
 #define BAREPMU_H
