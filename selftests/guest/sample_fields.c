@@ -118,7 +118,9 @@ TEST(a_sample_in_the_kernel_has_the_registers_of_the_system_call)
 		if (!r)
 			continue;
 		EXPECT_FALSE(is_kernel_address(r->ip | r->sp));
-		known += lies_in(r->ip, call_kernel, call_kernel_end);
+		/* An interrupt can also skid into user mode, where the registers are always whole. */
+		known += is_kernel_address(sample->ip) &&
+			 lies_in(r->ip, call_kernel, call_kernel_end);
 	}
 	/* The entry and exit code, which has no whole registers, is a good part of so short a call. */
 	EXPECT_GT(in_kernel, 50);
