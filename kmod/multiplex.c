@@ -24,20 +24,22 @@
  */
 #define SHORTEST_TURN (50 * NSEC_PER_USEC)
 #define LONGEST_TURN (BPMU_FAST_TICK * 3 / 4)
-#define TURNS_PER_AGE 512
+#define TURN_GROWTH 512 /* A turn lasts this fraction of the time that came before it. */
+
+static_assert(BPMU_MAX_SETS_PER_THREAD * BAREPMU_MAX_EVENTS <= U16_MAX);
 
 /*
- * The share of its steps that a rotation takes, as a fraction of 2^32. From task to task it is
+ * The share of its steps that a rotation takes, as a fraction of 2^16. From task to task it is
  * 0.618, the inverse of the golden ratio. Within a task it is 0.854, which is 1 less the fourth
  * power of that, because there a step that is left out keeps the other groups waiting.
  */
-#define STEPS_BETWEEN_TASKS 0x9e3779b9
-#define STEPS_WITHIN_TASK 0xdaa66d2c
+#define STEPS_BETWEEN_TASKS 0x9e37
+#define STEPS_WITHIN_TASK 0xdaa7
 
 /* Move a rotation on to the group @next, or leave this step out. Returns whether it has moved. */
-static bool step(struct bpmu_rotation *rotation, u32 next, u32 share)
+static bool step(struct bpmu_rotation *rotation, u16 next, u16 share)
 {
-	u32 phase = READ_ONCE(rotation->phase) + share;
+	u16 phase = READ_ONCE(rotation->phase) + share;
 
 	WRITE_ONCE(rotation->phase, phase);
 	if (phase >= share)
@@ -102,7 +104,7 @@ static void offer_turn(struct bpmu_batch *batch, unsigned int pinned, struct bpm
 }
 
 /* Offer a turn to every group, beginning with the one that has the number @first. */
-static void go_round(struct bpmu_target *t, struct bpmu_batch *batch, u32 first)
+static void go_round(struct bpmu_target *t, struct bpmu_batch *batch, u16 first)
 {
 	unsigned int pinned = batch->nr, lap, group, number;
 	struct bpmu_context *ctx;
@@ -150,9 +152,9 @@ void bpmu_multiplex_fill(struct bpmu_target *t, struct bpmu_batch *batch)
 	t->turn.cpu_class = batch->cpu_class;
 	if (start) {
 		/* A full phase makes the task's own first step one that is taken. */
-		*rotation = (struct bpmu_rotation){ READ_ONCE(start->first), U32_MAX };
+		*rotation = (struct bpmu_rotation){ READ_ONCE(start->first), U16_MAX };
 		t->turn.time = 0;
-		t->turn.age = 0;
+		t->turn.length = 0;
 	}
 	go_round(t, batch, rotation->first);
 	if (start && t->rotating)
@@ -166,11 +168,10 @@ void bpmu_multiplex_fill(struct bpmu_target *t, struct bpmu_batch *batch)
 void bpmu_multiplex_rotate(struct bpmu_target *t, int cpu_class)
 {
 	struct bpmu_turn *turn = &t->turn;
-	u64 length = clamp_t(u64, turn->age / TURNS_PER_AGE, SHORTEST_TURN, LONGEST_TURN);
 
-	if (turn->time < length && turn->cpu_class == cpu_class)
+	if (turn->time < max_t(u32, turn->length, SHORTEST_TURN) && turn->cpu_class == cpu_class)
 		return;
-	turn->age += turn->time;
+	turn->length = min_t(u32, turn->length + turn->time / TURN_GROWTH, LONGEST_TURN);
 	turn->time = 0;
 	t->stale |= step(&turn->rotations[turn->cpu_class], turn->next, STEPS_WITHIN_TASK);
 }

@@ -10,17 +10,17 @@ struct bpmu_target;
 
 /* A place that moves round the circle of groups. */
 struct bpmu_rotation {
-	u32 first; /* The number of the group that goes first. */
-	u32 phase; /* A fraction of 2^32 that decides which steps are left out. */
+	u16 first; /* The number of the group that goes first. */
+	u16 phase; /* A fraction of 2^16 that decides which steps are left out. */
 };
 
 /* A target's current turn. */
 struct bpmu_turn {
 	struct bpmu_rotation rotations[BPMU_MAX_CLASSES]; /* Each class has a circle of its own. */
-	int cpu_class; /* The class for which the groups were chosen. */
-	u32 next; /* The first group that did not fit. */
-	u64 time; /* The nanoseconds that the target has run in this turn. */
-	u64 age; /* The nanoseconds that it ran in the turns before. */
+	u16 cpu_class; /* The class for which the groups were chosen. */
+	u16 next; /* The first group that did not fit. */
+	u32 time; /* The nanoseconds that the target has run in it. It may wrap while none waits. */
+	u32 length; /* The nanoseconds that it is to last, if that is not below the shortest. */
 };
 
 void bpmu_multiplex_fill(struct bpmu_target *t, struct bpmu_batch *batch);

@@ -23,6 +23,7 @@
 #define BPMU_FAST_TICK (4 * NSEC_PER_MSEC) /* This also rotates groups and limits samples. */
 #define BPMU_NO_TICK U32_MAX
 
+/* Every counted thread has one of these, so the fields are ordered to leave no holes. */
 struct bpmu_target {
 	raw_spinlock_t lock;
 	/*
@@ -33,34 +34,34 @@ struct bpmu_target {
 
 	/* These belong to whoever holds the target. */
 	struct list_head contexts;
+	u64 enabled; /* The counters that the last restore started. */
+	u64 stamp; /* The time-stamp counter at the last update. */
 	int last_cpu;
+	struct bpmu_turn turn;
 	bool stale; /* The layout has to be worked out again before the next restore. */
 	bool own_assignment; /* Some context's counters were chosen here, not copied at fork. */
 	bool running; /* It has been restored and not yet saved, so an NMI may use its contexts. */
-	struct bpmu_turn turn;
-	u64 enabled; /* The counters that the last restore started. */
-	u64 stamp; /* The time-stamp counter at the last update. */
 
 	/* The layout, which bpmu_layout_update() derives from the contexts. It is guarded alike. */
-	u64 layout; /* A number that is never reused: equal numbers mean equal control registers. */
-	u64 counters; /* The counters that its events occupy. */
-	u64 samplers; /* Those of the counters that interrupt. Their sets are all started. */
-	struct bpmu_context *owned; /* The first context that has an owner. */
-	u32 tick; /* The timer period that it needs. */
 	bool hardware; /* Some context has hardware events. */
 	bool rdpmc; /* Some context has both hardware events and an owner. */
 	bool stops_in_nmi; /* Some counter moves in kernel mode, so an NMI has to stop them all. */
 	bool samples_kernel; /* Some sampler counts kernel mode, and so the work of its samples. */
 	bool pebs; /* PEBS is armed for some event. */
 	bool rotating; /* Some multiplexed group is waiting for its turn. */
+	u32 tick; /* The timer period that it needs. */
+	u64 layout; /* A number that is never reused: equal numbers mean equal control registers. */
+	u64 counters; /* The counters that its events occupy. */
+	u64 samplers; /* Those of the counters that interrupt. Their sets are all started. */
+	struct bpmu_context *owned; /* The first context that has an owner. */
 
 	/* These are for threads alone, and are guarded by the lock. */
 	struct task_struct *task; /* This is NULL once retired. Until then RCU keeps it valid. */
 	bool hooked; /* The notifier is on the task's list. */
-	unsigned int pins; /* While this is not 0, a target without contexts does not retire. */
+	u16 pins; /* While this is not 0, a target without contexts does not retire. */
+	refcount_t refs;
 	struct preempt_notifier notifier;
 	struct hlist_node hash_link;
-	refcount_t refs;
 	struct rcu_head rcu;
 };
 
