@@ -53,7 +53,7 @@ int __init bpmu_counters_init(void)
 	bpmu_pmu_detect();
 	cpus_read_unlock();
 	if (bpmu_model.features & BAREPMU_FEATURE_UNKNOWN_CPU)
-		pr_notice("this CPU is not in the table, so only its architectural events are sure to count\n");
+		pr_notice("this CPU is not in the table; only architectural events are sure\n");
 	find_scale();
 	static_call_update(bpmu_enable, bpmu_ops.enable);
 	static_call_update(bpmu_disable, bpmu_ops.disable);

@@ -14,8 +14,7 @@ struct bpmu_user {
 	kuid_t uid;
 	unsigned int sets;
 	unsigned int pages;
-	atomic_long_t
-		kept_bytes; /* The reapers of the user's sets change this without the mutex. */
+	atomic_long_t kept_bytes; /* The reapers change this without the mutex. */
 };
 
 static LIST_HEAD(users);

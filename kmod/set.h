@@ -38,8 +38,7 @@ struct bpmu_set {
 	struct bpmu_event *events;
 	u16 *groups; /* The first event of each group, followed by nr_events. */
 	struct bpmu_context *prototype; /* New contexts copy its counters. It is never attached. */
-	struct bpmu_context
-		*first; /* The named target's context, which lives as long as the file. */
+	struct bpmu_context *first; /* The named target's. It lives as long as the file. */
 	struct pid_namespace *pid_ns; /* The opener's namespace, in which ids are reported. */
 	struct mem_cgroup *memcg; /* The opener's group, which pays for what workers allocate. */
 	struct barepmu_page *page;

@@ -10,6 +10,7 @@ module=build/kmod/6.12
 user=build/obj/plain
 
 # no_cycle BUILD SOURCE_DIRECTORY...: tsort fails on a cycle, and names the files in it.
+# shellcheck disable=SC2317 # tap_check calls it
 no_cycle() {
 	local build=$1 objects
 

@@ -9,6 +9,8 @@
 
 /* The kernel follows no more links than this in one name. */
 #define MAX_LINKS 40
+/* These bits of its mode make a directory sticky, and let anybody write to it. */
+#define SHARED_DIRECTORY 01002
 
 static bool is_in_proc(const struct stat *link)
 {
@@ -28,7 +30,7 @@ static bool may_be_planted(const char *name, const struct stat *link)
 	bool known = !stat(dirname(copy), &directory);
 
 	free(copy);
-	return !known || (directory.st_mode & S_ISVTX && directory.st_mode & S_IWOTH &&
+	return !known || ((directory.st_mode & SHARED_DIRECTORY) == SHARED_DIRECTORY &&
 			  link->st_uid != geteuid() && link->st_uid != directory.st_uid);
 }
 
