@@ -174,14 +174,13 @@ TEST(reading)
 	}
 }
 
-TEST(child_is_counted_or_reported)
+/* Fail each allocation of a vfork in turn. Returns how many children the set has missed. */
+static unsigned int fork_with_failures(CHECKS)
 {
 	const char *program = workload("static_loop");
 	unsigned int missed = 0;
 	bool failed = true;
 
-	need_injection(_metadata);
-	ASSERT_GE(raw_open_one(raw_branches(), BAREPMU_TARGET_SELF, 0, 0), 0);
 	for (int nth = 1; failed; nth++) {
 		int fd = raw_open_one(raw_instructions(), BAREPMU_TARGET_SELF, 0,
 				      BAREPMU_SET_INHERIT);
@@ -205,6 +204,18 @@ TEST(child_is_counted_or_reported)
 		missed += detail.missed_threads;
 		close(fd);
 	}
+	return missed;
+}
+
+TEST(child_is_counted_or_reported)
+{
+	unsigned int missed = 0;
+
+	need_injection(_metadata);
+	ASSERT_GE(raw_open_one(raw_branches(), BAREPMU_TARGET_SELF, 0, 0), 0);
+	/* The kernel's caches change how much a fork allocates, so a sweep can step over ours. */
+	for (int sweep = 0; sweep < 5 && !missed; sweep++)
+		missed = fork_with_failures(_metadata);
 	EXPECT_GE(missed, 1);
 }
 
