@@ -5,7 +5,7 @@
  * that does not fit begins the next turn, so each group runs once in every round.
  *
  * An estimate scales a count by the time for which its group ran. That is right only if the group
- * saw a fair sample of the work, which takes two more things.
+ * saw a fair sample of the work, which takes three more things.
  *
  * A short task ends within its first turn. So the tasks of a set do not all begin with the same
  * groups: their first turns go round the circle, just as the turns of one long task do.
@@ -14,9 +14,15 @@
  * can fall in step with one, and show some groups only the first command. So a rotation leaves out
  * some of its steps, at a rate that is irrational. No rhythm can keep in step with that, and yet
  * the shares even out much sooner than random choices would.
+ *
+ * The big cores of a hybrid part have more counters than the small ones. If turns used them all,
+ * work on a big core would be counted for more of its time, and weigh more in the estimate. So a
+ * thread that can run on both keeps the events of both to the counters that both have.
  */
 #include "batch.h"
+#include "counter.h"
 #include "multiplex.h"
+#include "percpu.h"
 
 /*
  * The groups' shares can differ by a few turns, which must be small beside the whole. But each new
@@ -48,9 +54,41 @@ static bool step(struct bpmu_rotation *rotation, u16 next, u16 share)
 	return true;
 }
 
+static bool differ_in_core_type(int cpu_class, int other)
+{
+	return other >= 0 &&
+	       bpmu_model.classes[other].core_type != bpmu_model.classes[cpu_class].core_type;
+}
+
+/* Whether a loaded target may move to a CPU of another core type. A stale answer does no harm. */
+static bool may_change_core_type(const struct bpmu_target *t, int cpu_class)
+{
+	unsigned int id;
+
+	if (!t->task || !differ_in_core_type(0, bpmu_model.nr_classes - 1))
+		return false;
+	for_each_cpu_and(id, &t->task->cpus_mask, cpu_online_mask)
+		if (differ_in_core_type(cpu_class, READ_ONCE(per_cpu(bpmu_cpus, id).cpu_class)))
+			return true;
+	return false;
+}
+
+/* If entry @i also counts on another core type, leave it only the counters that all types have. */
+static void keep_to_common_counters(struct bpmu_batch *batch, unsigned int i)
+{
+	u64 *counters = &batch->assignments[i].counters;
+	int other;
+
+	for (other = 0; other < bpmu_model.nr_classes; other++)
+		if (differ_in_core_type(batch->cpu_class, other) &&
+		    bpmu_hw_event_of(batch->origins[i].ctx, batch->origins[i].event, other)
+			    ->counters)
+			*counters = (*counters & bpmu_scale.common) ?: *counters;
+}
+
 /* Add a group to the batch if it fits. The groups that are in already may move to make room. */
 static bool try_group(struct bpmu_batch *batch, unsigned int pinned, struct bpmu_context *ctx,
-		      unsigned int from, unsigned int to)
+		      unsigned int from, unsigned int to, bool common)
 {
 	struct bpmu_place before[BPMU_MAX_LIVE];
 	unsigned int nr = batch->nr, i;
@@ -62,6 +100,8 @@ static bool try_group(struct bpmu_batch *batch, unsigned int pinned, struct bpmu
 	}
 	if (batch->nr == nr)
 		return true;
+	for (i = nr; common && i < batch->nr; i++)
+		keep_to_common_counters(batch, i);
 	for (i = pinned; i < nr; i++) {
 		before[i] = batch->assignments[i].place;
 		batch->assignments[i].place = BPMU_NO_PLACE;
@@ -85,7 +125,7 @@ static bool needs_counters(const struct bpmu_context *ctx, unsigned int from, un
 
 /* Give group @group of @ctx, which has @number in the circular list, its turn or make it wait. */
 static void offer_turn(struct bpmu_batch *batch, unsigned int pinned, struct bpmu_context *ctx,
-		       unsigned int group, unsigned int number)
+		       unsigned int group, unsigned int number, bool common)
 {
 	unsigned int from = ctx->set->groups[group], to = ctx->set->groups[group + 1];
 	struct bpmu_target *t = ctx->target;
@@ -94,7 +134,10 @@ static void offer_turn(struct bpmu_batch *batch, unsigned int pinned, struct bpm
 	if (t->rotating) {
 		runs = !needs_counters(ctx, from, to, batch->cpu_class);
 	} else {
-		runs = try_group(batch, pinned, ctx, from, to);
+		runs = try_group(batch, pinned, ctx, from, to, common);
+		/* A group was admitted to all the counters, and must not wait for ever. */
+		if (!runs && common && batch->nr == pinned)
+			runs = try_group(batch, pinned, ctx, from, to, false);
 		t->rotating = !runs;
 		t->turn.next = number;
 	}
@@ -106,6 +149,7 @@ static void offer_turn(struct bpmu_batch *batch, unsigned int pinned, struct bpm
 /* Offer a turn to every group, beginning with the one that has the number @first. */
 static void go_round(struct bpmu_target *t, struct bpmu_batch *batch, u16 first)
 {
+	bool common = may_change_core_type(t, batch->cpu_class);
 	unsigned int pinned = batch->nr, lap, group, number;
 	struct bpmu_context *ctx;
 
@@ -115,7 +159,7 @@ static void go_round(struct bpmu_target *t, struct bpmu_batch *batch, u16 first)
 		bpmu_for_each_context(ctx, t)
 			for (group = 0; ctx->takes_turns && group < ctx->set->nr_groups; group++)
 				if ((number++ < first) == lap)
-					offer_turn(batch, pinned, ctx, group, number - 1);
+					offer_turn(batch, pinned, ctx, group, number - 1, common);
 	}
 }
 

@@ -38,8 +38,7 @@ TEST(the_host_counts_as_host_even_while_svm_is_off)
 	struct measurement all;
 
 	NEED_AMD();
-	all = measure(
-		"RETIRED_INSTRUCTIONS:u:h,RETIRED_INSTRUCTIONS:u:g,RETIRED_INSTRUCTIONS:u:g:h");
+	all = measure("rc0:u:h,rc0:u:g,rc0:u:g:h");
 	EXPECT_COUNT(LOOP_INSTRUCTIONS, all.counts[0]);
 	EXPECT_EQ(0, all.counts[1]);
 	EXPECT_COUNT(LOOP_INSTRUCTIONS, all.counts[2]);

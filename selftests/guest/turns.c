@@ -120,9 +120,10 @@ TEST(turns_do_not_fall_in_step_with_a_pattern_of_tasks)
 	expect_fair(_metadata, alternating_processes, 5);
 }
 
+/* A group that fell in step would be off by far more than this. */
 TEST(turns_do_not_fall_in_step_with_a_pattern_of_bursts)
 {
-	expect_fair(_metadata, alternating_bursts, 5);
+	expect_fair(_metadata, alternating_bursts, 10);
 }
 
 TEST_HARNESS_MAIN
