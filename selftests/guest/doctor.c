@@ -15,6 +15,7 @@
 		NEED_PMU();                                                                 \
 		SKIP_UNLESS(!lab_has_fault("dead-pmu") && !lab_has_fault("zero-pmu") &&     \
 				    !lab_has_fault("rate") && !lab_has_fault("late-nmi") && \
+				    !lab_has_fault("lost-nmi") &&                           \
 				    !lab_has_fault("firmware-counter"),                     \
 			    "needs a PMU that works");                                      \
 	} while (0)
@@ -141,7 +142,7 @@ TEST(samples_that_never_come_fail_and_leave_the_counts_trusted)
 {
 	struct tool run;
 
-	SKIP_UNLESS(lab_fault_value("late-nmi") >= 1000000000, "needs NMIs that do not arrive");
+	NEED_FAULT("lost-nmi");
 	run = tool_run("doctor");
 	EXPECT_EQ(1, run.status);
 	EXPECT_HAS(run.out, "failed   overflow ");

@@ -40,7 +40,7 @@ void apic_deliver_line(struct pmu *pmu, enum line line)
 	uint32_t can_do_io = cpu->can_do_io;
 	uint32_t lvt = lvt_of(pmu, line);
 
-	if (lvt & APIC_LVT_MASKED)
+	if (lvt & APIC_LVT_MASKED || faults.lost_nmi)
 		return;
 	pmu->interrupts++;
 

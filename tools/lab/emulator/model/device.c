@@ -153,6 +153,7 @@ static Property properties[] = {
 	DEFINE_PROP_UINT32("kvm-busy-host", LabPmu, faults.kvm_busy_host, 0),
 	DEFINE_PROP_UINT64("firmware-counters", LabPmu, faults.firmware_counters, 0),
 	DEFINE_PROP_UINT32("late-nmi", LabPmu, faults.late_nmi, 0),
+	DEFINE_PROP_BOOL("lost-nmi", LabPmu, faults.lost_nmi, false),
 	DEFINE_PROP_UINT32("rate", LabPmu, faults.rate, 1),
 	DEFINE_PROP_END_OF_LIST(),
 };

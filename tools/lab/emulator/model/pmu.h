@@ -204,6 +204,7 @@ struct faults {
 	uint32_t kvm_busy_host; /* how many counters the host keeps for itself */
 	uint64_t firmware_counters; /* bitmap */
 	uint32_t late_nmi; /* instructions */
+	bool lost_nmi;
 	uint32_t rate;
 };
 
